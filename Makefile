@@ -1,0 +1,45 @@
+PYTHON ?= python3
+# The public motor images; docs/models.md says where to get them.
+DATA = $(or $(THERMOTOR_TEST_DATA),$(error Set THERMOTOR_TEST_DATA to the folder that holds motor/, the public images (docs/models.md)))
+CREDIT := One laboratory motor. Images: Najafi, Baleghi and Mirimani (2020), doi:10.17632/m4sbt8hbvk.1
+
+BIN := .venv/bin
+VENV := .venv/.installed
+
+.PHONY: demo test lint bench model pins
+
+demo: $(VENV)
+	$(BIN)/thermotor demo $(ARGS)
+
+test: lint
+	@scripts/need-debian mosquitto mosquitto-clients prometheus systemd git
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV) .peer/.installed
+	$(BIN)/python -m benchmarks "$(DATA)" --peer .peer/bin/python $(ARGS)
+
+model: $(VENV)
+	$(BIN)/thermotor train "$(DATA)/motor" --seed 0 --description "$(CREDIT)" -o src/thermotor/data/surf.npz
+
+pins:
+	rm -rf .venv && $(PYTHON) -m venv .venv && $(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip freeze --exclude-editable > constraints.txt
+
+$(VENV): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/need-debian python3-venv
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+# The last official OpenCV wheel with SURF needs Python 3.7.
+.peer/.installed:
+	@command -v micromamba >/dev/null || { echo "The peer needs micromamba: https://mamba.readthedocs.io"; exit 1; }
+	micromamba create --yes --quiet --prefix "$(CURDIR)/.peer" --channel conda-forge python=3.7 pip
+	.peer/bin/pip install --quiet opencv-contrib-python-headless==3.4.2.17 scikit-learn==1.0.2
+	@touch $@

@@ -1,0 +1,3 @@
+from thermotor.cli import main
+
+main()

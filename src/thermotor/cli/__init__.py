@@ -1,0 +1,58 @@
+"""Arguments and printing. Each command imports its machinery when it runs, which keeps `--help` quick."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from thermotor.cli import models
+from thermotor.cli.terminal import complain
+from thermotor.errors import ConfigError, ThermotorError
+
+# The extra that brings each optional package.
+_EXTRAS = {"sklearn": "train", "matplotlib": "train", "jinja2": "train", "amqtt": "demo"}
+
+app = typer.Typer(
+    help="Watch induction motors through a thermal camera, and report faults over MQTT and Prometheus.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for _command in (models.classify, models.train):
+    app.command(rich_help_panel="Pictures and models")(_command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"thermotor {version('thermotor')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    # The work is spread over our own threads. A BLAS pool beside them would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    try:
+        app(prog_name="thermotor")
+    except ThermotorError as error:
+        complain(error)
+        sys.exit(os.EX_CONFIG if isinstance(error, ConfigError) else 1)
+    except ModuleNotFoundError as error:
+        if not (extra := _EXTRAS.get((error.name or "").partition(".")[0])):
+            raise
+        complain(
+            f"this command needs the '{extra}' extra. In thermotor's folder, run: pip install '.[{extra}]'"
+        )
+        sys.exit(1)

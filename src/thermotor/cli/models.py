@@ -1,0 +1,126 @@
+"""`classify` and `train`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from thermotor.cli.terminal import JsonFlag, Problems, complain, print_table, progress_bar, say, say_json
+from thermotor.diagnosis import HEALTHY, Diagnosis
+from thermotor.errors import ModelError, PictureError
+
+LabelledFolder = Annotated[
+    Path, typer.Argument(metavar="DIR", help="A folder with one subfolder of pictures for each condition.")
+]
+DescriptorOption = Annotated[Literal["surf", "sift"], typer.Option(help="The kind of interest point.")]
+PaletteOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The pictures' palette. By default, the one that fits.")
+]
+SeedOption = Annotated[int, typer.Option(min=0, max=2**31, metavar="N", help="Seed of all random choices.")]
+
+
+def classify(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Pictures, or folders of them.")],
+    model_file: Annotated[
+        str | None, typer.Option("--model", metavar="FILE", help="A model file, or bundled:sift.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Diagnose pictures."""
+    from thermotor.model.model import Model
+    from thermotor.parallel import in_parallel
+    from thermotor.pictures import find_pictures, read_picture
+
+    model, problems = Model.load(model_file), Problems()
+    pictures: list[Path] = []
+    for path in paths:
+        try:
+            found = find_pictures(path)
+        except PictureError as error:
+            problems.report(error)
+            continue
+        pictures += found
+        if not found:
+            problems.report(f"{path}: holds no BMP, PNG, JPEG or TIFF pictures")
+
+    def diagnose(path: Path) -> Diagnosis | PictureError:
+        try:
+            return model.diagnose(read_picture(path))
+        except PictureError as error:
+            return error
+
+    for path, result in zip(pictures, in_parallel(diagnose, pictures), strict=True):
+        if isinstance(result, PictureError):
+            problems.report(result)
+        elif as_json:
+            verdict = {
+                "condition": result.condition,
+                "confidence": result.confidence,
+                "reason": result.reason,
+            }
+            say_json({"path": str(path), **verdict})
+        else:
+            detail = result.reason.explanation if result.reason else f"{result.confidence:.1%}"
+            say(f"{path}  {result.condition}  {detail}")
+    problems.exit_if_any()
+
+
+def train(
+    folder: LabelledFolder,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The model file to write.")],
+    descriptor: DescriptorOption = "surf",
+    oriented: Annotated[
+        bool, typer.Option("--oriented", help="Turn SURF's descriptors with the picture.")
+    ] = False,
+    palette: PaletteOption = None,
+    description: Annotated[str, typer.Option(help="What the model knows; shown wherever it is used.")] = "",
+    seed: SeedOption = 0,
+) -> None:
+    """Train a model on labelled pictures."""
+    from thermotor.conditions import describe_condition
+    from thermotor.model.dataset import open_dataset
+    from thermotor.model.samples import measure_dataset
+    from thermotor.model.training import train_model
+    from thermotor.palette import named_palette
+    from thermotor.parallel import in_parallel
+    from thermotor.vision.features import FeatureSettings
+
+    if output.is_dir() or not output.parent.is_dir():
+        raise ModelError(f"cannot write {output}: give a file name in a folder that exists")
+    problems = Problems()
+    dataset = open_dataset(folder, named_palette(palette) if palette else None)
+    settings = FeatureSettings(descriptor=descriptor, upright=not oriented)
+    samples = measure_dataset(dataset, settings, seed=seed, on_problem=problems.report, progress=progress_bar)
+    model = train_model(
+        samples,
+        dataset,
+        settings,
+        seed=seed,
+        description=description,
+        map_=lambda fit, blocks: progress_bar(in_parallel(fit, blocks), len(blocks), "Growing forests"),
+    )
+    model.save(output)
+
+    print_table(
+        ["Condition", "Meaning", "Pictures", f"Rise ({dataset.unit})"],
+        [
+            (
+                each.name,
+                describe_condition(each.name).title,
+                each.pictures,
+                f"{each.peak[0]:.1f} to {each.peak[2]:.1f}",
+            )
+            for each in model.manifest.conditions
+        ],
+    )
+    scores = model.manifest.scores
+    say(
+        f"Right on held-out runs of pictures: {scores['held_out_accuracy']:.1%}, "
+        f"and {scores['held_out_degraded_accuracy']:.1%} on degraded copies of them."
+    )
+    say(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB).")
+    if HEALTHY not in model.conditions:
+        complain(
+            f'no folder is named {HEALTHY}. For the daemon, give one condition severity = "none".', "note"
+        )
+    problems.exit_if_any()

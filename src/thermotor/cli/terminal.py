@@ -1,0 +1,73 @@
+"""Printing for people and for scripts. Names from files and folders stay text, whatever they contain."""
+
+import json
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_Item = TypeVar("_Item")
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+
+
+def printable(text: object) -> str:
+    """Escape what a terminal would obey or could not encode."""
+    return "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in str(text))
+
+
+def say(text: object = "") -> None:
+    print(printable(text), flush=True)
+
+
+def say_json(value: object) -> None:
+    print(json.dumps(value, allow_nan=False), flush=True)
+
+
+def complain(problem: object, label: str = "error") -> None:
+    print(f"{label}: {printable(problem)}", file=sys.stderr)
+
+
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def print_table(header: list[str], rows: Iterable[Iterable[object]], *, title: str | None = None) -> None:
+    from rich import box
+    from rich.table import Table
+
+    table = Table(*header, title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(printable, row))
+    screen = console()
+    if not screen.is_terminal:
+        screen.width = 200
+    screen.print(table)
+
+
+def progress_bar(items: Iterable[_Item], total: int, label: str, /) -> Iterable[_Item]:
+    from rich.progress import track
+
+    screen = console(stderr=True)
+    return track(items, label, total, console=screen, transient=True, disable=not screen.is_terminal)
+
+
+class Problems:
+    """Reports each bad input as it comes, and sets the exit status once the rest is done."""
+
+    def __init__(self) -> None:
+        self._count = 0
+
+    def report(self, problem: object) -> None:
+        self._count += 1
+        complain(problem)
+
+    def exit_if_any(self) -> None:
+        if self._count:
+            raise typer.Exit(1)

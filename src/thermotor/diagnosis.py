@@ -1,0 +1,57 @@
+"""What is said of a motor: a condition with its confidence, or `unknown` with a reason."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+HEALTHY = "healthy"
+UNKNOWN = "unknown"
+
+
+class Reason(StrEnum):
+    """Why the condition is `unknown`."""
+
+    BLANK = "blank"
+    SATURATED = "saturated"
+    WRONG_PALETTE = "wrong_palette"
+    WRONG_UNIT = "wrong_unit"
+    UNFAMILIAR = "unfamiliar"
+    TOO_HOT = "too_hot"
+    STARTING = "starting"
+    NO_FRAMES = "no_frames"
+
+    @property
+    def explanation(self) -> str:
+        return _EXPLANATIONS[self]
+
+
+_EXPLANATIONS = {
+    Reason.BLANK: "Nothing warm is in view: the motor is cold, or the lens is covered.",
+    Reason.SATURATED: "The picture clips at the top of its span.",
+    Reason.WRONG_PALETTE: "The picture's colours are not those of the expected palette.",
+    Reason.WRONG_UNIT: "The model was trained on another kind of camera: palette, temperatures or counts.",
+    Reason.UNFAMILIAR: "The scene is unlike the motor that the model was trained on.",
+    Reason.TOO_HOT: "The motor is hotter than anything that the model was trained on.",
+    Reason.STARTING: "No frame has been analysed yet.",
+    Reason.NO_FRAMES: "The camera gives no frames.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    condition: str
+    #: The chance that the condition is right, from 0 to 1. None when it is `unknown`.
+    confidence: float | None
+    #: None unless the condition is `unknown`.
+    reason: Reason | None = None
+    #: The chance of each of the model's conditions. Empty when the condition is `unknown`.
+    probabilities: Mapping[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def unknown(cls, reason: Reason) -> "Diagnosis":
+        return cls(UNKNOWN, None, reason)
+
+    @classmethod
+    def likeliest(cls, probabilities: Mapping[str, float]) -> "Diagnosis":
+        condition = max(probabilities, key=probabilities.__getitem__)
+        return cls(condition, probabilities[condition], None, probabilities)

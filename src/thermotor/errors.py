@@ -1,0 +1,21 @@
+"""Errors whose message is written for the user: it names the cause and, where there is one, the fix."""
+
+
+class ThermotorError(Exception):
+    """Base of every error that is the input's fault and not the program's."""
+
+
+class ConfigError(ThermotorError):
+    """The configuration cannot be used."""
+
+
+class ModelError(ThermotorError):
+    """A model file cannot be read or written."""
+
+
+class PictureError(ThermotorError):
+    """A picture, or a folder of them, cannot be used."""
+
+
+class CameraError(ThermotorError):
+    """A camera cannot be opened, or has stopped giving frames."""

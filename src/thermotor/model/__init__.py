@@ -1,0 +1,1 @@
+"""From features to a diagnosis; the model file; training."""

@@ -1,0 +1,47 @@
+"""Randomly degraded copies of a training picture, so that the model learns the motor and not the framing."""
+
+import cv2
+import numpy as np
+
+from thermotor.frame import Picture
+from thermotor.model import degradation
+from thermotor.palette import Palette
+
+_BORDERS = (cv2.BORDER_REPLICATE, cv2.BORDER_REFLECT, cv2.BORDER_CONSTANT)
+
+
+def degrade_randomly(picture: Picture, palette: Palette, peak: float, rng: np.random.Generator) -> Picture:
+    """`picture` is BGR or a float field. `peak` is its motor's rise, which sets the noise of a field."""
+    in_colour = picture.ndim == 3
+
+    def chance(probability: float) -> bool:
+        return rng.random() < probability
+
+    if chance(0.6):
+        picture = degradation.nudge(
+            picture,
+            shift_ratio=(rng.uniform(-0.12, 0.12), rng.uniform(-0.12, 0.12)),
+            degrees=rng.uniform(-8, 8),
+            zoom=np.exp(rng.uniform(-0.17, 0.17)),
+            border=_BORDERS[rng.integers(3 if in_colour else 2)],
+        )
+    if chance(0.25):
+        picture = degradation.blur(picture, rng.uniform(0.5, 2.2) * picture.shape[1] / 320)
+    if chance(0.2):
+        picture = degradation.rescale(picture, rng.uniform(0.3, 1.2))
+    if chance(0.1):
+        picture = degradation.drop_field(picture)
+    if not in_colour:
+        return degradation.add_noise(picture, rng.uniform(0, 0.03) * peak, rng)
+    if chance(0.1):
+        picture = degradation.kill_pixels(picture, rng.uniform(0, 0.005), palette.colours[[0, -1]], rng)
+    if chance(0.25):
+        width_pixels, delay_pixels = int(rng.integers(3, 10)), int(rng.integers(3))
+        picture = degradation.smear_colour(picture, width_pixels, delay_pixels=delay_pixels)
+    if chance(0.2):
+        picture = degradation.mistune(picture, gain=rng.uniform(0.97, 1.03), offset=rng.uniform(-3, 3))
+    if chance(0.35):
+        picture = degradation.add_noise(picture, rng.uniform(0.5, 6), rng, grey=chance(0.4))
+    if chance(0.4):
+        picture = degradation.compress(picture, int(rng.integers(35, 96)))
+    return picture

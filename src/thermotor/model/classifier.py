@@ -1,0 +1,50 @@
+"""The learned parts that turn features into votes, and that say how familiar a shape is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from thermotor.compiled import Floats
+from thermotor.model.forest import Forest
+from thermotor.vision.features import STATISTICS_LENGTH, Features
+from thermotor.vision.words import nearest_centre, word_histogram
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Classifier:
+    #: (words, 128) k-means centres of descriptors.
+    vocabulary: Floats
+    #: (axes, pattern length) linear discriminants. Trees split on one value at a time, and these give them
+    #: the mixtures of cells that tell conditions apart whatever the noise and the camera's angle.
+    axes: Floats
+    forest: Forest
+    #: (prototypes, outline length) k-means centres of the training outlines.
+    prototypes: Floats
+
+    @property
+    def vector_length(self) -> int:
+        return len(self.vocabulary) + STATISTICS_LENGTH + len(self.axes)
+
+    def votes(self, features: Features) -> Floats:
+        """The share of the trees that each condition wins."""
+        words = word_histogram(features.descriptors, self.vocabulary)
+        return self.forest.probabilities(
+            forest_input(words, features.statistics, features.pattern, self.axes)
+        )
+
+    def strangeness(self, features: Features) -> float:
+        """The root mean square difference between the outline and its nearest prototype."""
+        return float((nearest_centre(features.outline, self.prototypes)[1] / len(features.outline)) ** 0.5)
+
+
+def forest_input(words: Floats, statistics: Floats, pattern: Floats, axes: Floats) -> Floats:
+    """The vector that the trees see, for one frame or for rows of frames."""
+    return np.concatenate([words, statistics, pattern @ axes.T], axis=-1)
+
+
+def calibrate(votes: Floats, sharpness: float) -> Floats:
+    """Votes to probabilities, along the last axis. Random trees disagree even on plain cases."""
+    # The floor leaves some chance to a condition that won no tree.
+    powers = ((votes + 0.005) / votes.max(axis=-1, keepdims=True)) ** sharpness
+    probabilities: Floats = powers / powers.sum(axis=-1, keepdims=True)
+    return probabilities

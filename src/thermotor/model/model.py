@@ -1,0 +1,98 @@
+"""A trained model: from a picture to a diagnosis, or to the reason why it has none."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thermotor.diagnosis import Diagnosis, Reason
+from thermotor.errors import ModelError
+from thermotor.frame import Frame, as_picture
+from thermotor.model.classifier import Classifier, calibrate
+from thermotor.model.file import read_model, write_model
+from thermotor.model.manifest import Manifest
+from thermotor.palette import MAX_STRAY_RATIO, named_palette, palette_of
+from thermotor.vision.features import Features, extract_features
+from thermotor.vision.scene import Scene, measure_scene
+
+BUNDLED_PREFIX = "bundled:"
+BUNDLED_FOLDER = Path(__file__).parent.parent / "data"
+
+# Shares of the coolest and of the hottest training picture's peak, between which the model answers.
+_BLANK_BELOW = 0.35
+_TOO_HOT_ABOVE = 1.25
+# How much smaller or larger than in any training picture, zoomed copies included, the motor may look.
+_SIZE_MARGIN = 1.2
+
+
+class Model:
+    """Safe to share between threads: nothing in it changes after loading."""
+
+    def __init__(self, manifest: Manifest, classifier: Classifier) -> None:
+        self.manifest = manifest
+        self.classifier = classifier
+        self.conditions = tuple(condition.name for condition in manifest.conditions)
+        record = manifest.palette
+        self.palette = palette_of(record.name, bytes.fromhex(record.bgr)) if record else named_palette("dali")
+        #: The least peak, in the model's unit, that counts as something warm.
+        self.blank_peak = _BLANK_BELOW * min(condition.peak[0] for condition in manifest.conditions)
+        self._too_hot_peak = _TOO_HOT_ABOVE * max(condition.peak[2] for condition in manifest.conditions)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str] | None = None) -> "Model":
+        """Read a model file, or a bundled one: `bundled:surf` (the default), `:sift` or `:simulated`."""
+        name = f"{BUNDLED_PREFIX}surf" if path is None else os.fspath(path)
+        if not name.startswith(BUNDLED_PREFIX):
+            return cls(*read_model(Path(name)))
+        bundled = {BUNDLED_PREFIX + file.stem: file for file in sorted(BUNDLED_FOLDER.glob("*.npz"))}
+        if name not in bundled:
+            raise ModelError(f"there is no model {name!r}; choose from {', '.join(bundled)}")
+        return cls(*read_model(bundled[name]))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_model(Path(path), self.manifest, self.classifier)
+
+    def diagnose(self, image: NDArray[Any]) -> Diagnosis:
+        """Diagnose a BGR picture in the model's palette, or one channel of counts or °C, of any size."""
+        frame = Frame.from_picture(as_picture(image), self.palette)
+        return self.diagnose_scene(frame, measure_scene(frame.heat))
+
+    def diagnose_scene(self, frame: Frame, scene: Scene) -> Diagnosis:
+        """Diagnose a decoded frame, whose scene the caller has measured."""
+        if frame.unit is not self.manifest.unit:
+            return Diagnosis.unknown(Reason.WRONG_UNIT)
+        if frame.stray_ratio > MAX_STRAY_RATIO:
+            return Diagnosis.unknown(Reason.WRONG_PALETTE)
+        scene = self.in_own_levels(frame, scene)
+        if reason := self._heat_out_of_range(scene):
+            return Diagnosis.unknown(reason)
+        features = extract_features(scene, self.manifest.features)
+        votes = self.classifier.votes(features)
+        if not self._is_familiar(features, int(votes.argmax())):
+            return Diagnosis.unknown(Reason.UNFAMILIAR)
+        probabilities = calibrate(votes.astype(np.float64), self.manifest.sharpness).tolist()
+        return Diagnosis.likeliest(dict(zip(self.conditions, probabilities, strict=True)))
+
+    def in_own_levels(self, frame: Frame, scene: Scene) -> Scene:
+        """Another palette draws the same span in another number of levels."""
+        if frame.palette is None or frame.ceiling == self.palette.top_level:
+            return scene
+        return scene.scaled(self.palette.top_level / frame.ceiling)
+
+    def _heat_out_of_range(self, scene: Scene) -> Reason | None:
+        clips_at = self.palette.top_level - 1 if self.manifest.palette else np.inf
+        if scene.background + scene.peak >= clips_at > self.manifest.hottest:
+            return Reason.SATURATED
+        if scene.peak <= self.blank_peak:
+            return Reason.BLANK
+        return Reason.TOO_HOT if scene.peak > self._too_hot_peak else None
+
+    def _is_familiar(self, features: Features, winner: int) -> bool:
+        pose, manifest = features.pose, self.manifest
+        return (
+            manifest.x_spread[0] / _SIZE_MARGIN <= pose.x_spread <= manifest.x_spread[1] * _SIZE_MARGIN
+            and manifest.y_spread[0] / _SIZE_MARGIN <= pose.y_spread <= manifest.y_spread[1] * _SIZE_MARGIN
+            and self.classifier.strangeness(features) <= manifest.conditions[winner].strangeness_limit
+        )

@@ -1,0 +1,123 @@
+"""False-colour palettes: from a camera's picture back to the heat levels that it was drawn from."""
+
+from functools import cache, cached_property
+from importlib import resources
+
+import numpy as np
+
+from thermotor.compiled import Bytes, Floats, kernel
+from thermotor.errors import PictureError
+
+PALETTE_NAMES = ("dali", "white-hot")
+#: A picture with a greater share of stray colours is in another palette. Edges and overlays cause less.
+MAX_STRAY_RATIO = 0.3
+
+# A patch is off the palette when its mean colour is further than this from every palette colour, in
+# 8-bit RGB units. Compression and noise stay well inside it; other palettes fall outside.
+_STRAY_DISTANCE = 16
+# Black is the colour of borders and letterboxing, and says nothing about the palette.
+_BLACK_BELOW = 20
+_PATCHES_PER_SIDE = 20
+_PATCH_PIXELS = 4
+
+
+class Palette:
+    """Colours in order of heat. A colour's index is its level."""
+
+    def __init__(self, name: str, colours: Bytes) -> None:
+        """`colours` is (levels, 3) BGR, coldest first, with 2 to 256 levels."""
+        self.name = name
+        self.colours = np.array(colours, np.uint8, order="C")
+
+    @property
+    def top_level(self) -> int:
+        return len(self.colours) - 1
+
+    def levels(self, picture: Bytes) -> Floats:
+        """The level of each pixel of a (height, width, 3) BGR picture: that of its nearest colour."""
+        levels = np.empty(picture.shape[:2], np.float32)
+        _look_up(np.ascontiguousarray(picture).reshape(-1), self._table, levels.reshape(-1))
+        return levels
+
+    def stray_ratio(self, picture: Bytes) -> float:
+        """The share of a BGR picture, black aside, whose colours are not this palette's."""
+        return _stray_ratio(np.ascontiguousarray(picture), self._table, self.colours)
+
+    def draw(self, levels: Floats) -> Bytes:
+        """The BGR picture of a field of levels, which are rounded and clipped to the palette."""
+        return self.colours.take(np.rint(levels).clip(0, self.top_level).astype(np.uint8), axis=0)
+
+    @cached_property
+    def _table(self) -> Bytes:
+        """The level of each 24-bit colour: exact on the palette, and to six bits a channel off it."""
+        table = _nearest_levels(self.colours).repeat(4, axis=2).repeat(4, axis=1).repeat(4, axis=0)
+        blue, green, red = self.colours.T
+        table[red, green, blue] = np.arange(len(self.colours))
+        return table.reshape(-1)
+
+
+@cache
+def palette_of(name: str, bgr: bytes) -> Palette:
+    """The one instance of a palette, shared because its table takes 16 MB."""
+    return Palette(name, np.frombuffer(bgr, np.uint8).reshape(-1, 3))
+
+
+@cache
+def named_palette(name: str) -> Palette:
+    if name not in PALETTE_NAMES:
+        raise PictureError(f"there is no palette {name!r}; choose from {', '.join(PALETTE_NAMES)}")
+    if name == "white-hot":
+        return palette_of(name, np.arange(256, dtype=np.uint8).repeat(3).tobytes())
+    rgb = bytes.fromhex(resources.files("thermotor").joinpath("data", f"{name}.palette").read_text())
+    return palette_of(name, np.frombuffer(rgb, np.uint8).reshape(-1, 3)[:, ::-1].tobytes())
+
+
+@kernel
+def _nearest_levels(colours: Bytes) -> Bytes:
+    """(64, 64, 64), by red, green and blue: the level nearest to the centre of each cell of colour space."""
+    nearest = np.empty((64, 64, 64), np.uint8)
+    # Twice the distance along one channel, squared, so that the cells' centres are whole numbers.
+    squares = np.empty((3, 64, len(colours)), np.int32)
+    for channel in range(3):
+        for cell in range(64):
+            for level in range(len(colours)):
+                squares[channel, cell, level] = (8 * cell + 3 - 2 * np.int32(colours[level, channel])) ** 2
+    for red in range(64):
+        for green in range(64):
+            for blue in range(64):
+                best = np.int32(2**31 - 1)
+                for level in range(len(colours)):
+                    distance = squares[0, blue, level] + squares[1, green, level] + squares[2, red, level]
+                    best = min(best, np.int32(distance << 8 | level))
+                nearest[red, green, blue] = best & 255
+    return nearest
+
+
+@kernel
+def _look_up(bgr: Bytes, table: Bytes, levels: Floats) -> None:
+    for pixel in range(len(levels)):
+        blue, green, red = bgr[3 * pixel], bgr[3 * pixel + 1], bgr[3 * pixel + 2]
+        levels[pixel] = table[np.uint32(red) << 16 | np.uint32(green) << 8 | np.uint32(blue)]
+
+
+@kernel
+def _stray_ratio(picture: Bytes, table: Bytes, colours: Bytes) -> float:
+    height, width, _ = picture.shape
+    side = min(_PATCH_PIXELS, height, width)
+    coloured = stray = 0
+    for patch in range(_PATCHES_PER_SIDE**2):
+        top = (height - side) * (2 * (patch // _PATCHES_PER_SIDE) + 1) // (2 * _PATCHES_PER_SIDE)
+        left = (width - side) * (2 * (patch % _PATCHES_PER_SIDE) + 1) // (2 * _PATCHES_PER_SIDE)
+        blue = green = red = 0
+        for y in range(top, top + side):
+            for x in range(left, left + side):
+                blue += picture[y, x, 0]
+                green += picture[y, x, 1]
+                red += picture[y, x, 2]
+        blue, green, red = blue // side**2, green // side**2, red // side**2
+        if max(blue, green, red) >= _BLACK_BELOW:
+            colour = colours[table[red << 16 | green << 8 | blue]]
+            distance = (blue - colour[0]) ** 2 + (green - colour[1]) ** 2 + (red - colour[2]) ** 2
+            coloured += 1
+            stray += distance > _STRAY_DISTANCE**2
+    return stray / max(coloured, 1)

@@ -1,0 +1,80 @@
+"""Picture files: finding them in folders as people keep them, reading them and writing them."""
+
+import os
+import re
+import warnings
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from thermotor.errors import PictureError
+from thermotor.frame import MAX_PIXELS, Picture, as_picture, check_size
+
+_FORMATS = ("BMP", "PNG", "JPEG", "TIFF")
+_SUFFIXES = {".bmp", ".png", ".jpg", ".jpeg", ".tif", ".tiff"}
+# Folders that archivers, network drives and Windows add, full of thumbnails and deleted files.
+_LITTER = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
+
+# Pillow warns of odd metadata and of sizes that `check_size` refuses anyway.
+warnings.filterwarnings("ignore", module=r"PIL\.")
+
+
+def natural_order(name: str) -> tuple[list[str | int], str]:
+    """A sort key that puts `frame9` before `Frame10`."""
+    parts = re.split(r"(\d+)", name.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
+
+
+def list_folder(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The pictures and the subfolders directly in a folder, in natural order, without hidden ones."""
+    try:
+        with os.scandir(folder) as scan:
+            entries = [entry for entry in scan if entry.name[0] != "." and entry.name not in _LITTER]
+    except OSError as error:
+        raise PictureError(f"{folder}: {error.strerror}") from error
+    entries.sort(key=lambda entry: natural_order(entry.name))
+    files = (folder / entry.name for entry in entries if not entry.is_dir())
+    folders = [folder / entry.name for entry in entries if entry.is_dir()]
+    return [path for path in files if path.suffix.lower() in _SUFFIXES], folders
+
+
+def find_pictures(path: Path, _above: frozenset[Path] = frozenset()) -> list[Path]:
+    """A file itself, or every picture in and below a folder."""
+    if path.is_file():
+        return [path]
+    real = path.resolve()
+    if real in _above:  # a link back up the tree
+        return []
+    pictures, folders = list_folder(path)
+    return pictures + [found for folder in folders for found in find_pictures(folder, _above | {real})]
+
+
+def read_picture(path: Path) -> Picture:
+    """Pillow reads the size before the pixels, and refuses a cut-off JPEG that OpenCV would pad with grey."""
+    try:
+        with Image.open(path, formats=_FORMATS) as image:
+            check_size(*image.size)
+            ImageOps.exif_transpose(image, in_place=True)
+            if image.mode.startswith("I;16"):
+                return as_picture(np.asarray(image).astype(np.uint16))
+            if image.mode in ("F", "I"):
+                return as_picture(np.asarray(image))
+            rgb = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+            return cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+    except UnidentifiedImageError as error:
+        raise PictureError(f"{path}: not a BMP, PNG, JPEG or TIFF picture, or a damaged one") from error
+    except Image.DecompressionBombError as error:
+        raise PictureError(f"{path}: past the limit of {MAX_PIXELS:,} pixels") from error
+    except PictureError as error:
+        raise PictureError(f"{path}: {error}") from error
+    except (OSError, ValueError, SyntaxError, TypeError) as error:
+        cause = getattr(error, "strerror", None) or f"damaged picture ({error})"
+        raise PictureError(f"{path}: {cause}") from error
+
+
+def encode_lossless(picture: Picture) -> tuple[str, bytes]:
+    """The file suffix and the bytes from which `read_picture` gives this picture again."""
+    suffix = ".tiff" if picture.dtype == np.float32 else ".png"
+    return suffix, cv2.imencode(suffix, picture)[1].tobytes()

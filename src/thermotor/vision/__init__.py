@@ -1,0 +1,1 @@
+"""From a heat field to features."""

@@ -1,0 +1,105 @@
+"""Everything that is measured on a scene before any learned part comes in."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import cv2
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from thermotor.compiled import Floats, Ints, kernel
+from thermotor.vision.descriptor import DESCRIPTOR_LENGTH
+from thermotor.vision.portrait import PORTRAIT_HEIGHT, PORTRAIT_WIDTH, Pose, cut_portrait, locate_motor
+from thermotor.vision.scene import QUANTILE_COUNT, Scene
+from thermotor.vision.surf import surf
+
+OUTLINE_LENGTH = PORTRAIT_HEIGHT * PORTRAIT_WIDTH
+PATTERN_LENGTH = OUTLINE_LENGTH // 4 + QUANTILE_COUNT + 1
+STATISTICS_LENGTH = OUTLINE_LENGTH // 16 + 2 * QUANTILE_COUNT + 1
+
+# Points are sought with the motor's peak scaled to this, so that a cool motor has as many as a hot one.
+_PEAK_CONTRAST = 255
+_MIN_PEAK = 1e-3
+
+
+class FeatureSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    descriptor: Literal["surf", "sift"] = "surf"
+    upright: bool = True
+    threshold: float = Field(default=20, gt=0, le=1e6)
+    octaves: int = Field(default=2, ge=1, le=4)
+    layers: int = Field(default=3, ge=1, le=4)
+    max_points: int = Field(default=40, ge=1, le=10_000)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Features:
+    pose: Pose
+    #: (points, 3): x, y and size, in the scene's pixels.
+    points: Floats
+    #: (points, 128). They are normalised for contrast, so they cannot tell how hot the motor is.
+    descriptors: Floats
+    #: Quantiles of the rise, absolute and relative to the peak; the peak; a coarse portrait.
+    statistics: Floats
+    #: A finer portrait, the relative quantiles and the peak's logarithm, for linear discriminants.
+    pattern: Floats
+    #: The portrait from 0 (background) to 1 (peak): the motor's shape, whatever its heat.
+    outline: Floats
+
+
+def extract_features(scene: Scene, settings: FeatureSettings) -> Features:
+    peak = max(scene.peak, _MIN_PEAK)
+    pose = locate_motor(scene)
+    points, descriptors = (_surf if settings.descriptor == "surf" else _sift)(scene.rise, peak, settings)
+    return Features(pose, points, descriptors, *_summarise(cut_portrait(scene, pose), scene.quantiles, peak))
+
+
+def _surf(rise: Floats, peak: float, settings: FeatureSettings) -> tuple[Floats, Floats]:
+    points, descriptors = surf(
+        _to_contrast(rise, peak, -4096, 4096),
+        threshold=settings.threshold,
+        octaves=settings.octaves,
+        layers=settings.layers,
+        upright=settings.upright,
+        max_points=settings.max_points,
+    )
+    return points[:, :3], descriptors
+
+
+def _sift(rise: Floats, peak: float, settings: FeatureSettings) -> tuple[Floats, Floats]:
+    # SIFT takes 8 bits, so a fifth of the range is kept for what is hotter than the peak.
+    image = _to_contrast(rise, 1.25 * peak, 0, 255).astype(np.uint8)
+    detector = cv2.SIFT.create(settings.max_points, settings.layers, contrastThreshold=0.01)
+    keypoints, descriptors = detector.detectAndCompute(image, None)
+    if not keypoints:
+        return np.empty((0, 3), np.float32), np.empty((0, DESCRIPTOR_LENGTH), np.float32)
+    points = np.array([(*keypoint.pt, keypoint.size) for keypoint in keypoints], np.float32)
+    return points, np.float32(1 / 512) * descriptors.astype(np.float32)  # OpenCV scales them to 512
+
+
+@kernel
+def _to_contrast(rise: Floats, peak: float, lowest: int, highest: int) -> Ints:
+    image = np.empty(rise.shape, np.int32)
+    values, pixels, gain = rise.reshape(-1), image.reshape(-1), np.float32(_PEAK_CONTRAST / peak)
+    for at in range(len(values)):
+        pixels[at] = np.int32(min(max(values[at] * gain, np.float32(lowest)), np.float32(highest)))
+    return image
+
+
+@kernel
+def _summarise(portrait: Floats, quantiles: Floats, peak: float) -> tuple[Floats, Floats, Floats]:
+    relative, shares = portrait / np.float32(peak), quantiles / np.float32(peak)
+    fine = _halve(relative)
+    statistics = np.concatenate((quantiles, shares, np.full(1, peak, np.float32), _halve(fine).ravel()))
+    pattern = np.concatenate((fine.ravel(), shares, np.full(1, np.log(peak), np.float32)))
+    return statistics, pattern, np.minimum(np.maximum(relative, np.float32(0)), np.float32(1)).ravel()
+
+
+@kernel
+def _halve(grid: Floats) -> Floats:
+    half = np.zeros((grid.shape[0] // 2, grid.shape[1] // 2), np.float32)
+    for y in range(grid.shape[0]):
+        for x in range(grid.shape[1]):
+            half[y // 2, x // 2] += grid[y, x] / 4
+    return half

@@ -1,0 +1,81 @@
+"""The motor cut out of its scene, centred and scaled, so that where the camera points does not matter."""
+
+from dataclasses import dataclass
+from typing import cast
+
+import cv2
+import numpy as np
+
+from thermotor.compiled import Floats, kernel
+from thermotor.vision.scene import Scene
+
+PORTRAIT_WIDTH, PORTRAIT_HEIGHT = 32, 24
+
+# A pixel starts to count as motor at the first share of the peak, and counts fully from the second.
+_EDGE_SHARES = (0.3, 0.6)
+# The portrait's half-width and half-height, in standard deviations of the motor's pixels. A solid box
+# ends at 1.73, so there is room for the fan cowl, the shaft and some background.
+_REACH = (3.0, 2.5)
+_MIN_SPREAD_PIXELS = 2.0
+
+
+@dataclass(frozen=True, slots=True)
+class Pose:
+    """The centre and the standard deviations of the motor's pixels, in the scene's pixels."""
+
+    x: float
+    y: float
+    x_spread: float
+    y_spread: float
+
+
+def locate_motor(scene: Scene) -> Pose:
+    return Pose(*_locate(scene.rise, scene.peak))
+
+
+def cut_portrait(scene: Scene, pose: Pose) -> Floats:
+    """(PORTRAIT_HEIGHT, PORTRAIT_WIDTH): mean rise over a grid that is tied to the motor."""
+    columns, rows = 2 * PORTRAIT_WIDTH, 2 * PORTRAIT_HEIGHT
+    x_step, y_step = 2 * _REACH[0] * pose.x_spread / columns, 2 * _REACH[1] * pose.y_spread / rows
+    to_scene = np.array(
+        [[x_step, 0, pose.x - x_step * (columns - 1) / 2], [0, y_step, pose.y - y_step * (rows - 1) / 2]]
+    )
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    fine = cv2.warpAffine(scene.rise, to_scene, (columns, rows), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return cast(Floats, cv2.resize(fine, (PORTRAIT_WIDTH, PORTRAIT_HEIGHT), interpolation=cv2.INTER_AREA))
+
+
+@kernel
+def _locate(rise: Floats, peak: float) -> tuple[float, float, float, float]:
+    """Moments of the warm pixels. Each pass looks only near the last answer, which sheds outlying warmth."""
+    height, width = rise.shape
+    start = np.float32(_EDGE_SHARES[0] * peak)
+    gain = np.float32(1 / max((_EDGE_SHARES[1] - _EDGE_SHARES[0]) * peak, 1e-6))
+    x, y, x_spread, y_spread = (width - 1) / 2, (height - 1) / 2, width / 4, height / 4
+    for _ in range(3):
+        left, right = max(int(x - 2.5 * x_spread), 0), min(int(x + 2.5 * x_spread) + 2, width)
+        top, bottom = max(int(y - 2.5 * y_spread), 0), min(int(y + 2.5 * y_spread) + 2, height)
+        by_column, by_row = np.zeros(right - left, np.float32), np.zeros(bottom - top, np.float32)
+        for row in range(bottom - top):
+            values, total = rise[top + row, left:right], np.float32(0)
+            for column in range(right - left):
+                weight = min(max((values[column] - start) * gain, np.float32(0)), np.float32(1))
+                by_column[column] += weight
+                total += weight
+            by_row[row] = total
+        if by_row.sum() < 1:
+            break
+        x, x_spread = _centre_and_spread(by_column, left)
+        y, y_spread = _centre_and_spread(by_row, top)
+    return x, y, x_spread, y_spread
+
+
+@kernel
+def _centre_and_spread(weights: Floats, first: int) -> tuple[float, float]:
+    total = moment = second_moment = 0.0
+    for at in range(len(weights)):
+        total += weights[at]
+        moment += weights[at] * at
+        second_moment += weights[at] * at * at
+    centre = moment / total
+    return first + centre, max(second_moment / total - centre**2, _MIN_SPREAD_PIXELS**2) ** 0.5

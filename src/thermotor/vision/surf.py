@@ -1,0 +1,46 @@
+"""Speeded-Up Robust Features: interest points of an image, and their descriptors."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thermotor.compiled import Floats
+from thermotor.vision.descriptor import describe, orient
+from thermotor.vision.hessian import RESPONSE, find_points, integral_image
+
+
+def surf(
+    image: NDArray[np.integer],
+    *,
+    threshold: float,
+    octaves: int = 3,
+    layers: int = 3,
+    upright: bool = True,
+    max_points: int | None = None,
+) -> tuple[Floats, Floats]:
+    """Detect and describe the interest points of an image.
+
+    Parameters
+    ----------
+    image : (height, width) of integers
+        Values within ±4096 keep the sums exact through four octaves.
+    threshold
+        The least determinant of the Hessian, in the image's unit squared, as OpenCV counts it.
+    octaves, layers
+        The number of doublings of scale to search, and of scales within each.
+    upright
+        Whether to skip the orientation. A fixed camera does not need it.
+    max_points
+        Keep only the strongest points, which bounds the time that a busy or noisy image takes.
+
+    Returns
+    -------
+    points : (n, 5)
+        Strongest first, with the columns named in `hessian`. A flat image has none.
+    descriptors : (n, 128)
+    """
+    integral = integral_image(np.ascontiguousarray(image, np.int32))
+    points = find_points(integral, float(threshold), octaves, layers)
+    points = points.take((-points[:, RESPONSE]).argsort(kind="stable")[:max_points], axis=0)
+    if not upright:
+        orient(integral, points)
+    return points, describe(integral, points)
