@@ -26,6 +26,9 @@ bench: $(VENV) .peer/.installed
 
 model: $(VENV)
 	$(BIN)/thermotor train "$(DATA)/motor" --seed 0 --description "$(CREDIT)" -o src/thermotor/data/surf.npz
+	drawn=$$(mktemp -d) && trap 'rm -r "$$drawn"' EXIT && $(BIN)/python scripts/draw_simulation.py "$$drawn" && \
+	$(BIN)/thermotor train "$$drawn" --seed 0 --description "SIMULATION: knows only thermotor's drawn motor" \
+		-o src/thermotor/data/simulated.npz
 
 pins:
 	rm -rf .venv && $(PYTHON) -m venv .venv && $(BIN)/pip install --quiet --editable '.[dev]'

@@ -25,7 +25,7 @@ class Condition:
 
 
 def _stator_short(phases: str, percent: int) -> Condition:
-    *others, last = phases.upper()
+    *others, last = list(phases.upper())
     where = f"phases {', '.join(others)} and {last}" if others else f"phase {last}"
     tests = "test the windings' resistance and insulation"
     if percent >= 50 or (percent >= 30 and others):
@@ -40,6 +40,10 @@ _SHORTS = [("a", 10), ("ac", 10), ("abc", 10), ("a", 30), ("ac", 30), ("abc", 30
 CONDITIONS = {
     HEALTHY: Condition("Healthy", Severity.NONE, "None."),
     **{f"short_{phases}_{percent}": _stator_short(phases, percent) for phases, percent in _SHORTS},
+    "stator_short": Condition("Stator short", Severity.CRITICAL, _stator_short("abc", 50).action),
+    "bearing_hot": Condition(
+        "Hot bearing", Severity.WARNING, "Check the bearing's lubrication, and the alignment."
+    ),
     "fan_failure": Condition(
         "Cooling fan failure",
         Severity.CRITICAL,

@@ -19,3 +19,7 @@ class PictureError(ThermotorError):
 
 class CameraError(ThermotorError):
     """A camera cannot be opened, or has stopped giving frames."""
+
+
+class BrokerError(ThermotorError):
+    """The MQTT broker cannot be reached, refuses us, or has stopped answering."""

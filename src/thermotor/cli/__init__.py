@@ -2,11 +2,12 @@
 
 import os
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
-from thermotor.cli import models
+from thermotor.cli import models, service
 from thermotor.cli.terminal import complain
 from thermotor.errors import ConfigError, ThermotorError
 
@@ -19,8 +20,13 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _command in (models.classify, models.train):
-    app.command(rich_help_panel="Pictures and models")(_command)
+_PANELS: dict[str, list[Callable[..., None]]] = {
+    "The daemon": [service.demo, service.check, service.run],
+    "Pictures and models": [models.classify, models.train],
+}
+for _panel, _commands in _PANELS.items():
+    for _command in _commands:
+        app.command(rich_help_panel=_panel)(_command)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,0 +1,8 @@
+global:
+  scrape_interval: 15s
+  evaluation_interval: 15s
+
+scrape_configs:
+  - job_name: thermotor
+    static_configs:
+      - targets: ["127.0.0.1:9477"]

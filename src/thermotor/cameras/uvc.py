@@ -1,0 +1,30 @@
+"""A USB video device, through OpenCV's V4L2 backend."""
+
+import cv2
+
+from thermotor.cameras.base import Frames, Pace
+from thermotor.config.cameras import UvcCamera
+from thermotor.errors import CameraError
+from thermotor.frame import Frame
+from thermotor.palette import named_palette
+
+
+def read_uvc(settings: UvcCamera, pace: Pace) -> Frames:
+    palette = named_palette(settings.palette)
+    capture = cv2.VideoCapture(str(settings.device), cv2.CAP_V4L2)
+    try:
+        if not capture.isOpened():
+            raise CameraError(f"cannot open {settings.device}")
+        if settings.format:
+            capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*settings.format))
+        if settings.size:
+            capture.set(cv2.CAP_PROP_FRAME_WIDTH, settings.size[0])
+            capture.set(cv2.CAP_PROP_FRAME_HEIGHT, settings.size[1])
+        while not pace.stop.is_set():
+            delivered, picture = capture.read()
+            if not delivered:
+                raise CameraError(f"{settings.device} stopped giving frames")
+            if pace.wants_frame():
+                yield Frame.from_picture(picture, palette, settings.span_celsius)
+    finally:
+        capture.release()

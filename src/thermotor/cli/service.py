@@ -1,0 +1,57 @@
+"""`run`, `check` and `demo`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from thermotor.cli.terminal import say
+
+DEFAULT_CONFIG = Path("/etc/thermotor/config.toml")
+ConfigOption = Annotated[Path, typer.Option("--config", "-c", metavar="FILE", help="The configuration file.")]
+
+
+def run(config: ConfigOption = DEFAULT_CONFIG) -> None:
+    """Run the daemon."""
+    import faulthandler
+    import signal
+
+    # Until the service takes the signal over there is nothing to tidy, and compiling must not delay a stop.
+    signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
+    faulthandler.enable()  # systemd's watchdog sends SIGABRT, and the stacks then show what was stuck
+
+    from thermotor.log import start_logging
+    from thermotor.runtime.service import run_service
+
+    start_logging()
+    run_service(config)
+    os._exit(0)  # tearing the interpreter down is slow, and unsafe under a thread that hangs in a driver
+
+
+def check(config: ConfigOption = DEFAULT_CONFIG) -> None:
+    """Validate the configuration, and try the cameras, the models and the broker."""
+    from thermotor.config.load import load_config
+    from thermotor.runtime.checks import run_checks
+
+    settings = load_config(config)
+    say(f"ok      {config}: node {settings.node}, motors {', '.join(settings.motors)}")
+    all_passed = True
+    for result in run_checks(settings):
+        say(f"{'ok' if result.passed else 'FAILED':8}{result.subject}: {result.detail}")
+        all_passed &= result.passed
+    raise typer.Exit(0 if all_passed else 1)
+
+
+def demo(
+    frames: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Play the public data set, and not the simulated motor."),
+    ] = None,
+    repeat: Annotated[bool, typer.Option("--repeat", help="Play on until Ctrl-C.")] = False,
+) -> None:
+    """Watch the real daemon raise and clear an alarm, with a broker of its own."""
+    from thermotor.cli.terminal import console
+    from thermotor.demo.show import run_demo
+
+    run_demo(console(), frames, repeat=repeat)

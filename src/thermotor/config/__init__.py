@@ -1,0 +1,1 @@
+"""The configuration: its values, and reading them from a file."""

@@ -1,0 +1,66 @@
+"""The kinds of value that all sections share."""
+
+import re
+from pathlib import Path
+from typing import Annotated, NamedTuple
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+
+from thermotor.bundled import BUNDLED_PREFIX
+
+_YEAR_SECONDS = 366 * 86400
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
+
+
+def check_name(name: str) -> str:
+    # Names become parts of topics, paths and URLs.
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise ValueError("use 1 to 64 letters, digits, '_', '-' or '.', and start with a letter or a digit")
+    return name
+
+
+def _from_config_folder(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = (info.context or {}).get("folder", Path())
+    if "\0" in str(path):
+        raise ValueError("a path cannot hold a null character")
+    return folder / path.expanduser()
+
+
+def _model_path(name: str, info: ValidationInfo) -> str:
+    return name if name.startswith(BUNDLED_PREFIX) else str(_from_config_folder(Path(name), info))
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+def _parse_address(text: object) -> Address:
+    if isinstance(text, Address):
+        return text
+    try:
+        parts = urlsplit(f"//{text}")
+        if parts.hostname and parts.port is not None and parts.netloc == text and "@" not in parts.netloc:
+            return Address(parts.hostname, parts.port)
+    except ValueError:
+        pass
+    raise ValueError('write a host and a port, such as "127.0.0.1:9477"')
+
+
+Name = Annotated[str, AfterValidator(check_name)]
+FilePath = Annotated[Path, AfterValidator(_from_config_folder)]
+ModelName = Annotated[str, AfterValidator(_model_path)]
+Listen = Annotated[Address, BeforeValidator(_parse_address)]
+# Strict, because pydantic would otherwise read `true` as 1.
+Number = Annotated[float, Field(strict=True)]
+Count = Annotated[int, Field(strict=True)]
+Seconds = Annotated[Number, Field(ge=0, le=_YEAR_SECONDS)]
+Ratio = Annotated[Number, Field(ge=0, le=1)]
+FrameRate = Annotated[Number, Field(ge=0.001, le=10_000)]

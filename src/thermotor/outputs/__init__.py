@@ -1,0 +1,1 @@
+"""State and events for the plant: MQTT and Prometheus."""

@@ -1,0 +1,19 @@
+"""Telling systemd how the service is doing, as sd_notify(3) describes."""
+
+import os
+import socket
+
+from thermotor.log import log_sparingly
+
+
+def notify(*assignments: str) -> None:
+    """Does nothing outside systemd."""
+    if not (address := os.environ.get("NOTIFY_SOCKET")):
+        return
+    try:
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as manager:
+            manager.sendto(
+                "\n".join(assignments).encode(), "\0" + address[1:] if address[0] == "@" else address
+            )
+    except OSError as error:
+        log_sparingly(address, "Cannot notify systemd: %s", error)
