@@ -26,6 +26,8 @@ bench: $(VENV) .peer/.installed
 
 model: $(VENV)
 	$(BIN)/thermotor train "$(DATA)/motor" --seed 0 --description "$(CREDIT)" -o src/thermotor/data/surf.npz
+	$(BIN)/thermotor train "$(DATA)/motor" --seed 0 --description "$(CREDIT)" -o src/thermotor/data/sift.npz \
+		--descriptor sift
 	drawn=$$(mktemp -d) && trap 'rm -r "$$drawn"' EXIT && $(BIN)/python scripts/draw_simulation.py "$$drawn" && \
 	$(BIN)/thermotor train "$$drawn" --seed 0 --description "SIMULATION: knows only thermotor's drawn motor" \
 		-o src/thermotor/data/simulated.npz

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from thermotor.cli import models, service
+from thermotor.cli import evaluate, models, service
 from thermotor.cli.terminal import complain
 from thermotor.errors import ConfigError, ThermotorError
 
@@ -22,7 +22,7 @@ app = typer.Typer(
 )
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "The daemon": [service.demo, service.check, service.run],
-    "Pictures and models": [models.classify, models.train],
+    "Pictures and models": [models.classify, models.train, evaluate.evaluate],
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:
@@ -55,6 +55,9 @@ def main() -> None:
     except ThermotorError as error:
         complain(error)
         sys.exit(os.EX_CONFIG if isinstance(error, ConfigError) else 1)
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else error)
+        sys.exit(1)
     except ModuleNotFoundError as error:
         if not (extra := _EXTRAS.get((error.name or "").partition(".")[0])):
             raise

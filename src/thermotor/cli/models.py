@@ -5,9 +5,18 @@ from typing import Annotated, Literal
 
 import typer
 
-from thermotor.cli.terminal import JsonFlag, Problems, complain, print_table, progress_bar, say, say_json
+from thermotor.cli.terminal import (
+    JsonFlag,
+    Problems,
+    check_writable,
+    complain,
+    print_table,
+    progress_bar,
+    say,
+    say_json,
+)
 from thermotor.diagnosis import HEALTHY, Diagnosis
-from thermotor.errors import ModelError, PictureError
+from thermotor.errors import PictureError
 
 LabelledFolder = Annotated[
     Path, typer.Argument(metavar="DIR", help="A folder with one subfolder of pictures for each condition.")
@@ -85,8 +94,7 @@ def train(
     from thermotor.parallel import in_parallel
     from thermotor.vision.features import FeatureSettings
 
-    if output.is_dir() or not output.parent.is_dir():
-        raise ModelError(f"cannot write {output}: give a file name in a folder that exists")
+    check_writable(output)
     problems = Problems()
     dataset = open_dataset(folder, named_palette(palette) if palette else None)
     settings = FeatureSettings(descriptor=descriptor, upright=not oriented)

@@ -1,11 +1,15 @@
 """Printing for people and for scripts. Names from files and folders stay text, whatever they contain."""
 
 import json
+import os
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
+
+from thermotor.errors import ThermotorError
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -56,6 +60,12 @@ def progress_bar(items: Iterable[_Item], total: int, label: str, /) -> Iterable[
 
     screen = console(stderr=True)
     return track(items, label, total, console=screen, transient=True, disable=not screen.is_terminal)
+
+
+def check_writable(path: Path) -> None:
+    """Before long work, whose result would otherwise be lost."""
+    if path.is_dir() or not os.access(path.parent, os.W_OK) or not path.parent.is_dir():
+        raise ThermotorError(f"cannot write {path}: give a file name in a folder that exists and is writable")
 
 
 class Problems:

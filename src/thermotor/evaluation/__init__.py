@@ -1,0 +1,1 @@
+"""How well a method does on labelled pictures: splits, rival classifiers, metrics and a report."""

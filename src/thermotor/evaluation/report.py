@@ -1,0 +1,56 @@
+"""One HTML page that needs no other file."""
+
+from base64 import b64encode
+from pathlib import Path
+
+import cv2
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from thermotor.evaluation import plots
+from thermotor.evaluation.experiment import PRODUCT, Results
+from thermotor.evaluation.metrics import Verdicts
+from thermotor.evaluation.summary import Summary, headline, tables
+from thermotor.frame import Frame
+from thermotor.model.dataset import Dataset
+from thermotor.model.samples import Progress
+
+_MAX_MISJUDGED_SHOWN = 60
+_PICTURE_SIZE = (240, 180)
+
+
+def render_report(results: Results, summary: Summary, dataset: Dataset, progress: Progress) -> str:
+    product, figures = summary["methods"][PRODUCT], {}
+    for name in progress(
+        sorted(results.methods, key=PRODUCT.__ne__), len(results.methods), "Drawing the report"
+    ):
+        verdicts = Verdicts.pooled(results.methods[name])
+        figures[name] = {
+            "Confusion matrix, all runs together": plots.confusion_matrix(verdicts, results.conditions),
+            "Verdict on each picture": plots.each_sample(verdicts, results.conditions),
+            "Polygon area metric": plots.hexagon(summary["methods"][name]["polygon"]),
+        }
+    misjudged = [
+        {**each, "name": Path(each["path"]).name, "png": _stretched(dataset, Path(each["path"]))}
+        for each in product["misjudged"][:_MAX_MISJUDGED_SHOWN]
+    ]
+    pages = Environment(
+        loader=PackageLoader("thermotor.evaluation", "."), autoescape=True, undefined=StrictUndefined
+    )
+    pages.filters["png"] = lambda content: "data:image/png;base64," + b64encode(content).decode()
+    return pages.get_template("report.html").render(
+        headline=headline(summary),
+        product=product,
+        tables=tables(summary),
+        conditions=results.conditions,
+        figures=figures,
+        reliability=plots.reliability(product["reliability"]),
+        misjudged=misjudged,
+    )
+
+
+def _stretched(dataset: Dataset, path: Path) -> bytes:
+    """With its own span, because a cool motor is all but invisible in the span of a hot one."""
+    heat = Frame.from_picture(dataset.read(path), dataset.palette).heat
+    levels = (heat - heat.min()) * (dataset.palette.top_level / max(float(heat.max() - heat.min()), 1e-3))
+    picture = cv2.resize(dataset.palette.draw(levels), _PICTURE_SIZE, interpolation=cv2.INTER_AREA)
+    return cv2.imencode(".png", picture)[1].tobytes()
