@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 import warnings
 from pathlib import Path
 
@@ -35,15 +36,25 @@ def list_folder(folder: Path) -> tuple[list[Path], list[Path]]:
     except OSError as error:
         raise PictureError(f"{folder}: {error.strerror}") from error
     entries.sort(key=lambda entry: natural_order(entry.name))
-    files = (folder / entry.name for entry in entries if not entry.is_dir())
-    folders = [folder / entry.name for entry in entries if entry.is_dir()]
+    files = (folder / entry.name for entry in entries if not _is_folder(entry))
+    folders = [folder / entry.name for entry in entries if _is_folder(entry)]
     return [path for path in files if path.suffix.lower() in _SUFFIXES], folders
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link that cannot be followed; reading it will say why, if it is named as a picture
+        return False
 
 
 def find_pictures(path: Path, _above: frozenset[Path] = frozenset()) -> list[Path]:
     """A file itself, or every picture in and below a folder."""
-    if path.is_file():
-        return [path]
+    try:
+        if stat.S_ISREG(path.stat().st_mode):
+            return [path]
+    except OSError as error:
+        raise PictureError(f"{path}: {error.strerror}") from error
     real = path.resolve()
     if real in _above:  # a link back up the tree
         return []

@@ -65,6 +65,8 @@ def open_dataset(folder: Path, palette: Palette | None = None) -> Dataset:
     pictures: dict[str, list[Path]] = {}
     for subfolder in _condition_folders(folder):
         pictures.setdefault(condition_name(subfolder.name), []).extend(find_pictures(subfolder))
+    if len(pictures) < 2:
+        raise PictureError(f"{folder} needs one subfolder of pictures for each of at least two conditions")
     if UNKNOWN in pictures:
         raise PictureError(f"{folder}: {UNKNOWN!r} cannot be learned as a condition. Move that folder away.")
     paths = [path for group in pictures.values() for path in group]
@@ -98,10 +100,10 @@ def check_class_sizes(counts: dict[str, int], pictures: dict[str, list[Path]]) -
 def _condition_folders(folder: Path) -> list[Path]:
     """Step through wrapper folders, such as an unpacked archive leaves."""
     _, subfolders = list_folder(folder)
-    if len(subfolders) == 1 and folder.resolve() != subfolders[0].resolve() and list_folder(subfolders[0])[1]:
-        return _condition_folders(subfolders[0])
-    if len(subfolders) < 2:
-        raise PictureError(f"{folder} needs one subfolder of pictures for each of at least two conditions")
+    visited = {folder.resolve()}
+    while len(subfolders) == 1 and (wrapper := subfolders[0].resolve()) not in visited:
+        visited.add(wrapper)
+        _, subfolders = list_folder(subfolders[0])
     return subfolders
 
 

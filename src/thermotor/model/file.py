@@ -25,9 +25,10 @@ MAX_UNPACKED_BYTES = 256 * 2**20
 
 _FOREST_ARRAYS = [field.name for field in fields(Forest)]
 _OTHER_ARRAYS = [field.name for field in fields(Classifier) if field.name != "forest"]
+_NUMPY_COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 # What zipfile, zlib and numpy's header parser raise on damaged bytes.
 _DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, KeyError, MemoryError, OSError),
+    *(zipfile.BadZipFile, zlib.error, EOFError, KeyError, MemoryError, OSError, OverflowError),
     *(RuntimeError, SyntaxError, TokenError, TypeError, ValueError),
 )
 
@@ -51,7 +52,10 @@ def read_model(path: Path) -> tuple[Manifest, Classifier]:
         raise ModelError(f"cannot read the model {path}: {error.strerror}") from error
     try:
         with file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            if sum(member.file_size for member in archive.zip.infolist()) > MAX_UNPACKED_BYTES:
+            members = archive.zip.infolist()
+            if any(member.compress_type not in _NUMPY_COMPRESSIONS for member in members):
+                raise ValueError("it is not compressed as NumPy does it")
+            if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
                 raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 20} MB")
             manifest = _parse_manifest(path, str(archive["manifest"]))
             return manifest, _parse_classifier(archive, len(manifest.conditions))
@@ -67,7 +71,8 @@ def read_model(path: Path) -> tuple[Manifest, Classifier]:
 
 def _parse_manifest(path: Path, text: str) -> Manifest:
     content = json.loads(text)
-    if (version := content["format_version"]) != FORMAT_VERSION:
+    version = content["format_version"]
+    if isinstance(version, int) and version > FORMAT_VERSION:
         raise ModelError(
             f"{path} has model format {version}, and this thermotor reads format {FORMAT_VERSION}. "
             "Upgrade thermotor."
@@ -77,7 +82,7 @@ def _parse_manifest(path: Path, text: str) -> Manifest:
 
 def _parse_classifier(archive: Any, condition_count: int) -> Classifier:
     def array(name: str, dtype: type, *shape: int | None) -> NDArray[Any]:
-        values = archive[name]
+        values = np.asarray(archive[name])  # a member without an array's header comes as bytes
         fits = len(shape) == values.ndim and all(
             wanted in (None, found) for wanted, found in zip(shape, values.shape, strict=True)
         )

@@ -33,7 +33,7 @@ class PaletteRecord(_Record):
 
 
 class Manifest(_Record):
-    format_version: int = FORMAT_VERSION
+    format_version: int = Field(default=FORMAT_VERSION, ge=FORMAT_VERSION, le=FORMAT_VERSION)
     description: str
     conditions: list[ConditionRecord] = Field(min_length=2)
     features: FeatureSettings
@@ -58,4 +58,7 @@ class Manifest(_Record):
             raise ValueError(f"conditions must differ from each other and from {UNKNOWN!r}")
         if (self.palette is None) == (self.unit is Unit.LEVELS):
             raise ValueError("a model has a palette exactly when its unit is levels")
+        ranges = [self.x_spread, self.y_spread, *(condition.peak for condition in self.conditions)]
+        if any(list(values) != sorted(values) for values in ranges):
+            raise ValueError("peaks and spreads must run from least to greatest")
         return self
