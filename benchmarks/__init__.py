@@ -1,0 +1,1 @@
+"""Measurements on the public motor images. `make bench` runs them."""

@@ -1,0 +1,75 @@
+"""An installed copy has all that it needs, the bundled model and the palette included."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from tests.model.motors import save
+from thermotor import Model
+from thermotor.vision.portrait import PORTRAIT_HEIGHT, PORTRAIT_WIDTH
+
+CHECKOUT = Path(__file__).parent.parent
+PIP = (sys.executable, "-m", "pip", "--disable-pip-version-check")
+
+
+def run(*command, **options):
+    result = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture
+def source(tmp_path):
+    """A copy of the working tree, so that uncommitted changes are tested too."""
+    copy = tmp_path / "source"
+    shutil.copytree(CHECKOUT / "src", copy / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+        shutil.copy(CHECKOUT / name, copy)
+    return copy
+
+
+def wheel(source):
+    run(*PIP, "wheel", "--no-deps", "--no-cache-dir", "--wheel-dir", source.parent, source)
+    return next(source.parent.glob("thermotor-*.whl"))
+
+
+def git_url(source):
+    git = ("git", "-C", source, "-c", "user.name=Test", "-c", "user.email=test@example.org")
+    run(*git, "init")
+    run(*git, "add", ".")
+    run(*git, "commit", "--no-gpg-sign", "--no-verify", "--message", "Test")
+    return f"git+{source.as_uri()}"
+
+
+def familiar_picture(model):
+    """The real images cannot ship, so draw the median of the outlines that the model remembers."""
+    outline = np.median(model.classifier.prototypes, axis=0).reshape(PORTRAIT_HEIGHT, PORTRAIT_WIDTH)
+    return model.palette.draw(np.pad(160 * cv2.resize(outline, (250, 170)), 35))
+
+
+@pytest.mark.parametrize("package", [wheel, git_url])
+def test_an_install_classifies_outside_the_checkout(package, source, tmp_path):
+    site = tmp_path / "site"
+    run(*PIP, "install", "--no-deps", "--target", site, package(source))
+    shutil.rmtree(source)
+    model = Model.load()
+    picture = familiar_picture(model)
+    expected = model.diagnose(picture)
+    save(tmp_path / "motor.png", picture)
+    # Not optimising shortens the first compilation.
+    outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site), "NUMBA_OPT": "0"}}
+
+    imported = run(sys.executable, "-c", "import thermotor; print(thermotor.__file__)", **outside)
+    verdict = json.loads(run(site / "bin" / "thermotor", "classify", "motor.png", "--json", **outside))
+
+    assert Path(imported.strip()).is_relative_to(site)
+    assert expected.reason is None
+    assert verdict["condition"] == expected.condition
+    assert verdict["confidence"] == pytest.approx(expected.confidence, abs=0.1)

@@ -1,0 +1,34 @@
+"""Runs the kernels on awkward sizes and prints how many points it met. Meant for NUMBA_BOUNDSCHECK=1."""
+
+import numpy as np
+
+from thermotor.palette import named_palette
+from thermotor.vision.features import FeatureSettings, extract_features
+from thermotor.vision.scene import measure_scene
+from thermotor.vision.surf import surf
+
+
+def main():
+    rng, point_count = np.random.default_rng(0), 0
+    sizes = [(1, 1), (1, 70), (70, 1), (9, 9), (10, 10), (23, 24), (217, 219), *rng.integers(2, 140, (30, 2))]
+    for index, (height, width) in enumerate(sizes):
+        image = rng.integers(256, size=(height, width))
+        layers = 1 + index % 4
+        points, _ = surf(image, threshold=0, octaves=4, layers=layers, upright=index % 3 > 0, max_points=20)
+        point_count += len(points)
+        picture = rng.integers(256, size=(height, width, 3), dtype=np.uint8)
+        named_palette("dali").stray_ratio(picture)
+        named_palette("dali").levels(picture)
+    for rows, columns in [
+        (slice(None), slice(None)),
+        (slice(30), slice(30)),
+        (slice(-9, None), slice(-99, None)),
+    ]:
+        field = np.zeros((120, 160), np.float32)
+        field[rows, columns] = 50
+        extract_features(measure_scene(field), FeatureSettings())
+    print(point_count)
+
+
+if __name__ == "__main__":
+    main()
