@@ -130,4 +130,5 @@ def _recolour_grey_copy(picture: Picture, palette: Palette) -> Picture | None:
     if not is_grey or (np.diff(brightness) < -2).any() or np.quantile(grey, 0.05) < brightness[0] - 2:
         return None
     level_of_grey = np.abs(np.arange(256)[:, None] - brightness).argmin(axis=1)
-    return palette.colours[level_of_grey].take(grey, axis=0)
+    coloured: Picture = palette.colours[level_of_grey].take(grey, axis=0)
+    return coloured

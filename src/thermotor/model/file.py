@@ -7,7 +7,7 @@ import zlib
 from dataclasses import fields
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,7 +52,7 @@ def read_model(path: Path) -> tuple[Manifest, Classifier]:
         raise ModelError(f"cannot read the model {path}: {error.strerror}") from error
     try:
         with file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            members = archive.zip.infolist()
+            members = cast(zipfile.ZipFile, archive.zip).infolist()
             if any(member.compress_type not in _NUMPY_COMPRESSIONS for member in members):
                 raise ValueError("it is not compressed as NumPy does it")
             if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
