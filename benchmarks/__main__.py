@@ -5,14 +5,14 @@ import shutil
 import sys
 from pathlib import Path
 
-from benchmarks import agreement, speed
+from benchmarks import agreement, commands, daemon, hot_spot, speed
 from benchmarks.inputs import Inputs
 from benchmarks.machine import cpu_name
 from benchmarks.peer import PeerError
 from thermotor import ThermotorError
 
 # A section is a module with a one-line docstring and `run(inputs)`.
-SECTIONS = {"speed": speed, "agreement": agreement}
+SECTIONS = {"speed": speed, "agreement": agreement, "daemon": daemon, "commands": commands, "hot_spot": hot_spot}
 
 
 def main() -> None:

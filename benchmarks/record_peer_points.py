@@ -14,9 +14,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", metavar="PEER_PYTHON", help="a Python with OpenCV 3.4.2")
     with start_peer(parser.parse_args().peer, [scattered_blobs(SEED)]) as ask:
-        points = [
-            [round(x, 2), round(y, 2)] for x, y in ask("strongest_points", 0, STRONGEST, *SETTINGS.values())
-        ]
+        points = [[round(x, 2), round(y, 2)] for x, y in ask("strongest_points", 0, STRONGEST, *SETTINGS.values())]
         record = {"opencv": ask("version"), "seed": SEED, "settings": SETTINGS, "points": points}
     PEER_POINTS.write_text(json.dumps(record) + "\n")
 

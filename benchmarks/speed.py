@@ -20,9 +20,7 @@ def run(inputs: Inputs) -> None:
     with one_core(), start_peer(inputs.peer_python, pictures) as ask:
         version = ask("version")
         ask("train", inputs.conditions)
-        _one_pass(
-            model, ask, pictures[:FRAMES_PER_TURN]
-        )  # compiles the kernels and fills the palette's table
+        _one_pass(model, ask, pictures[:FRAMES_PER_TURN])  # compiles the kernels and fills the palette's table
         passes = [_one_pass(model, ask, pictures) for _ in range(PASSES)]
 
     def milliseconds(name: str) -> list[float]:

@@ -21,9 +21,7 @@ def draw(folder: Path) -> None:
             # A motor is also seen on its way from one heat to another.
             motor.run("healthy", np.inf, load=rng.uniform(0.15, 1.25))
             if condition != "healthy":
-                motor.run(
-                    condition, rng.uniform(0.3, 4), time_constant_seconds=1, load=rng.uniform(0.8, 1.25)
-                )
+                motor.run(condition, rng.uniform(0.3, 4), time_constant_seconds=1, load=rng.uniform(0.8, 1.25))
             suffix, content = encode_lossless(motor.picture())
             (folder / condition / f"{number}{suffix}").write_bytes(content)
 

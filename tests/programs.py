@@ -169,9 +169,7 @@ class Thermotor(Program):
         return self
 
     def start(self, env=None):
-        self.launch(THERMOTOR, "run", "--config", self.config, env=env).wait_until(
-            lambda: self.get("/healthz")
-        )
+        self.launch(THERMOTOR, "run", "--config", self.config, env=env).wait_until(lambda: self.get("/healthz"))
         return self
 
     def samples(self):

@@ -45,9 +45,7 @@ def test_a_file_from_notepad_reads_the_same(load):
 
 
 def test_a_site_can_describe_its_own_conditions(load):
-    config = load(
-        CAMERA + '[conditions.idle]\nseverity = "none"\n[conditions.fan_failure]\naction = "Call 123"'
-    )
+    config = load(CAMERA + '[conditions.idle]\nseverity = "none"\n[conditions.fan_failure]\naction = "Call 123"')
     assert config.describe("idle").severity is Severity.NONE
     assert (config.describe("fan_failure").action, config.describe("fan_failure").severity) == (
         "Call 123",
@@ -97,9 +95,7 @@ def test_a_bad_file_ends_the_service_for_good(tmp_path, thermotor):
 
 @given(
     line=st.sampled_from([line for line in EXAMPLE.splitlines() if "=" in line and line[0] != "#"]),
-    value=st.sampled_from(
-        ["[]", "[1, 2]", "{}", "{a = 1}", "-1", "1e999", "true", '""', '"\\u0000"', "1979-05-27"]
-    ),
+    value=st.sampled_from(["[]", "[1, 2]", "{}", "{a = 1}", "-1", "1e999", "true", '""', '"\\u0000"', "1979-05-27"]),
 )
 def test_any_value_is_taken_or_refused_by_its_key(load, line, value):
     key = line.split()[0]

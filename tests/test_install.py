@@ -13,7 +13,7 @@ import pytest
 
 from tests.model.motors import save
 from thermotor import Model
-from thermotor.vision.portrait import PORTRAIT_HEIGHT, PORTRAIT_WIDTH
+from thermotor.observation import PORTRAIT_HEIGHT, PORTRAIT_WIDTH
 
 CHECKOUT = Path(__file__).parent.parent
 PIP = (sys.executable, "-m", "pip", "--disable-pip-version-check")

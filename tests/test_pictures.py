@@ -87,9 +87,7 @@ def test_exif_orientation_is_obeyed(tmp_path):
     assert_array_equal(read_picture(tmp_path / "a.png"), GREY)
 
 
-@pytest.mark.parametrize(
-    ("picture", "unit"), [(COLOUR, Unit.LEVELS), (COUNTS, Unit.COUNTS), (CELSIUS, Unit.CELSIUS)]
-)
+@pytest.mark.parametrize(("picture", "unit"), [(COLOUR, Unit.LEVELS), (COUNTS, Unit.COUNTS), (CELSIUS, Unit.CELSIUS)])
 def test_a_frame_survives_saving(tmp_path, picture, unit):
     frame = Frame.from_picture(picture, named_palette("dali"))
     suffix, content = encode_lossless(frame.to_picture())

@@ -41,9 +41,7 @@ CONDITIONS = {
     HEALTHY: Condition("Healthy", Severity.NONE, "None."),
     **{f"short_{phases}_{percent}": _stator_short(phases, percent) for phases, percent in _SHORTS},
     "stator_short": Condition("Stator short", Severity.CRITICAL, _stator_short("abc", 50).action),
-    "bearing_hot": Condition(
-        "Hot bearing", Severity.WARNING, "Check the bearing's lubrication, and the alignment."
-    ),
+    "bearing_hot": Condition("Hot bearing", Severity.WARNING, "Check the bearing's lubrication, and the alignment."),
     "fan_failure": Condition(
         "Cooling fan failure",
         Severity.CRITICAL,

@@ -19,6 +19,10 @@ class Reason(StrEnum):
     TOO_HOT = "too_hot"
     STARTING = "starting"
     NO_FRAMES = "no_frames"
+    FROZEN = "frozen"
+    COVERED = "covered"
+    NOT_STEADY = "not_steady"
+    PART_HEAT = "part_heat"
 
     @property
     def explanation(self) -> str:
@@ -34,24 +38,30 @@ _EXPLANATIONS = {
     Reason.TOO_HOT: "The motor is hotter than anything that the model was trained on.",
     Reason.STARTING: "No frame has been analysed yet.",
     Reason.NO_FRAMES: "The camera gives no frames.",
+    Reason.FROZEN: "The picture is frozen.",
+    Reason.COVERED: "A warm motor should be in view, and the picture is blank.",
+    Reason.NOT_STEADY: "The motor is cooler than when healthy, and has not run steadily for long enough to tell why.",
+    Reason.PART_HEAT: "The motor has a healthy pattern at less than the healthy heat, as with short runs.",
 }
 
 
 @dataclass(frozen=True, slots=True)
 class Diagnosis:
     condition: str
-    #: The chance that the condition is right, from 0 to 1. None when it is `unknown`.
+    #: The chance that the condition is right, from 0 to 1. None for `unknown`, and when a baseline decided.
     confidence: float | None
     #: None unless the condition is `unknown`.
     reason: Reason | None = None
     #: The chance of each of the model's conditions. Empty when the condition is `unknown`.
     probabilities: Mapping[str, float] = field(default_factory=dict)
+    #: For a fault that is no hotter than healthy: how much the pattern is that of a healthy motor at part heat.
+    part_heat_ratio: float = 0.0
 
     @classmethod
     def unknown(cls, reason: Reason) -> "Diagnosis":
         return cls(UNKNOWN, None, reason)
 
     @classmethod
-    def likeliest(cls, probabilities: Mapping[str, float]) -> "Diagnosis":
+    def likeliest(cls, probabilities: Mapping[str, float], part_heat_ratio: float = 0.0) -> "Diagnosis":
         condition = max(probabilities, key=probabilities.__getitem__)
-        return cls(condition, probabilities[condition], None, probabilities)
+        return cls(condition, probabilities[condition], None, probabilities, part_heat_ratio)

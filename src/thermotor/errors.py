@@ -23,3 +23,15 @@ class CameraError(ThermotorError):
 
 class BrokerError(ThermotorError):
     """The MQTT broker cannot be reached, refuses us, or has stopped answering."""
+
+
+class CommandError(ThermotorError):
+    """A command is malformed, or names something that does not exist."""
+
+
+class CommissioningError(ThermotorError):
+    """No baseline can be learned from what was watched, or the stored one cannot be read."""
+
+
+class DaemonError(ThermotorError):
+    """No daemon answers."""

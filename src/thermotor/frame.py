@@ -43,9 +43,7 @@ class Frame:
         cls, picture: Picture, palette: Palette, span_celsius: tuple[float, float] | None = None
     ) -> "Frame":
         if picture.ndim == 3:
-            return cls(
-                palette.levels(picture), Unit.LEVELS, palette, palette.stray_ratio(picture), span_celsius
-            )
+            return cls(palette.levels(picture), Unit.LEVELS, palette, palette.stray_ratio(picture), span_celsius)
         unit = Unit.COUNTS if picture.dtype == np.uint16 else Unit.CELSIUS
         return cls(np.ascontiguousarray(picture, np.float32), unit)
 

@@ -14,12 +14,18 @@ _SYSLOG_PRIORITIES = {logging.DEBUG: 7, logging.INFO: 6, logging.WARNING: 4, log
 _last_logged_seconds: dict[Hashable, float] = {}
 
 
-def log_sparingly(subject: Hashable, template: str, *arguments: object, traceback: bool = False) -> None:
-    """Warn, unless the same template was logged for the same subject in the last ten minutes."""
+def log_sparingly(
+    subject: Hashable,
+    template: str,
+    *arguments: object,
+    level: int = logging.WARNING,
+    traceback: bool = False,
+) -> None:
+    """Log, unless the same template was logged for the same subject in the last ten minutes."""
     now = time.monotonic()
     if now - _last_logged_seconds.get((subject, template), -_REPEAT_AFTER_SECONDS) >= _REPEAT_AFTER_SECONDS:
         _last_logged_seconds[subject, template] = now
-        log.log(logging.ERROR if traceback else logging.WARNING, template, *arguments, exc_info=traceback)
+        log.log(logging.ERROR if traceback else level, template, *arguments, exc_info=traceback)
 
 
 class _JournalFormatter(logging.Formatter):

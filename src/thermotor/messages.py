@@ -1,13 +1,16 @@
 """What thermotor tells the plant: the JSON on MQTT, which the HTTP API and the metrics also draw on."""
 
+from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Annotated, Literal
+from uuid import uuid4
 
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
 
 from thermotor.conditions import Severity
 from thermotor.diagnosis import Reason
-from thermotor.events import EventKind
+from thermotor.events import TEST_ALARM, AlarmState, Event, EventKind
+from thermotor.health import Health, Problem, ThermalState
 
 Time = Annotated[
     datetime,
@@ -17,9 +20,7 @@ Time = Annotated[
         when_used="json",
     ),
 ]
-Rounded = Annotated[
-    float, PlainSerializer(lambda value: round(value, 4), return_type=float, when_used="json")
-]
+Rounded = Annotated[float, PlainSerializer(lambda value: round(value, 4), return_type=float, when_used="json")]
 
 
 def utc_now() -> datetime:
@@ -48,12 +49,12 @@ class DiagnosisMessage(Message):
     title: str
     """The condition, or the reason for `unknown`, in plain words."""
     confidence: Rounded | None
-    """From 0 to 1; null for `unknown`."""
+    """From 0 to 1; null for `unknown`, and when the baseline decided."""
     probabilities: dict[str, Rounded]
     """The smoothed chance of each condition; empty for `unknown`."""
     reason: Reason | None
     """Why the condition is `unknown`; otherwise null."""
-    thermal_state: str
+    thermal_state: ThermalState
 
 
 class AlarmText(Part):
@@ -67,12 +68,17 @@ class AlarmText(Part):
     """What maintenance should do."""
 
 
-class StandingAlarm(AlarmText):
-    pass
+class AlarmMessage(AlarmText):
+    state: AlarmState
 
 
 class AlarmsMessage(Message):
-    alarms: list[StandingAlarm]
+    alarms: list[AlarmMessage]
+    """The alarms that stand now."""
+    cleared_unacknowledged: list[AlarmMessage]
+    """Those that came and went before anyone acknowledged them."""
+    shelved_until: dict[str, Time]
+    """When each shelved alarm comes back into service."""
 
 
 class EventMessage(AlarmText, Message):
@@ -83,14 +89,41 @@ class EventMessage(AlarmText, Message):
     node: str
     motor: str
     event: EventKind
+    note: str | None
+    """What the person who acknowledged or shelved it wrote."""
+    test: bool
+    """True for a test alarm, which needs no action."""
+
+    @classmethod
+    def of(cls, event: Event, node: str, motor: str, seq: int, time: datetime) -> "EventMessage":
+        return cls(
+            **asdict(event.finding),
+            time=time,
+            id=str(uuid4()),
+            seq=seq,
+            node=node,
+            motor=motor,
+            alarm=event.alarm,
+            event=event.kind,
+            note=event.note,
+            test=event.alarm == TEST_ALARM,
+        )
 
 
 class StatusMessage(Message):
+    health: Health
+    """Modelled on NAMUR NE 107."""
+    problem: Problem | None
+    """What is wrong at this moment. The `monitor` alarm follows if it lasts."""
+    message: str | None
+    action: str | None
     camera_up: bool
     detail: str | None
     """What is wrong with the camera, in plain words."""
     model: str
     """What the model was trained on."""
+    baseline_loads: int
+    """0 until the motor is commissioned."""
     frames_analysed: int
     frames_dropped: int
 
@@ -117,3 +150,8 @@ class MotorState(Part):
     alarms: AlarmsMessage
     status: StatusMessage
     temperatures: TemperaturesMessage
+
+
+class NodeState(Message):
+    node: str
+    motors: dict[str, MotorState]

@@ -1,9 +1,23 @@
-"""What analysis makes of one frame, and what monitoring takes in."""
+"""What monitoring takes in: what analysis made of one frame, and what the plant says of the motor."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from thermotor.diagnosis import Diagnosis
+from thermotor.compiled import Floats
+from thermotor.diagnosis import Diagnosis, Reason
+from thermotor.frame import Unit
+
+PORTRAIT_WIDTH, PORTRAIT_HEIGHT = 32, 24
+
+
+@dataclass(frozen=True, slots=True)
+class Pose:
+    """The centre and the standard deviations of the motor's pixels, in the scene's pixels."""
+
+    x: float
+    y: float
+    x_spread: float
+    y_spread: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,5 +34,29 @@ class RegionReading:
 @dataclass(frozen=True, slots=True, eq=False)
 class Observation:
     diagnosis: Diagnosis
+    #: The unit of `background`, `peak` and `portrait`.
+    unit: Unit
+    #: (kelvin per unit, °C at zero), on a camera that gives temperatures.
+    calibration: tuple[float, float] | None
+    background: float
+    #: The motor's rise over the background.
+    peak: float
+    #: The share of the picture's span that the hottest spot reaches; 0 where there is no span.
+    span_used_ratio: float
+    pose: Pose
+    #: The rise over a grid that is tied to the pose.
+    portrait: Floats
+    #: `WRONG_PALETTE`, `SATURATED` or `BLANK`, whatever the model says of the picture.
+    flaw: Reason | None
+    #: The same for frames that are the same.
+    fingerprint: int
     regions: Mapping[str, RegionReading]
-    in_celsius: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Plant:
+    """Each value is None when it is not configured, or is stale."""
+
+    running: bool | None = None
+    load_percent: float | None = None
+    ambient_celsius: float | None = None

@@ -14,7 +14,7 @@ from thermotor.errors import PictureError
 from thermotor.frame import MAX_PIXELS, Picture, as_picture, check_size
 
 _FORMATS = ("BMP", "PNG", "JPEG", "TIFF")
-_SUFFIXES = {".bmp", ".png", ".jpg", ".jpeg", ".tif", ".tiff"}
+PICTURE_SUFFIXES = {".bmp", ".png", ".jpg", ".jpeg", ".tif", ".tiff"}
 # Folders that archivers, network drives and Windows add, full of thumbnails and deleted files.
 _LITTER = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
 
@@ -38,7 +38,7 @@ def list_folder(folder: Path) -> tuple[list[Path], list[Path]]:
     entries.sort(key=lambda entry: natural_order(entry.name))
     files = (folder / entry.name for entry in entries if not _is_folder(entry))
     folders = [folder / entry.name for entry in entries if _is_folder(entry)]
-    return [path for path in files if path.suffix.lower() in _SUFFIXES], folders
+    return [path for path in files if path.suffix.lower() in PICTURE_SUFFIXES], folders
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

@@ -6,9 +6,7 @@ from tests.daemon.motors import files, simulated
 from tests.programs import HOST, REPOSITORY, THERMOTOR, Mosquitto, Thermotor, eventually, playlist
 
 
-def test_a_real_fault_reaches_mosquitto_and_prometheus(
-    motor_images, tmp_path, broker, prometheus, daemon, subscribe
-):
+def test_a_real_fault_reaches_mosquitto_and_prometheus(motor_images, tmp_path, broker, prometheus, daemon, subscribe):
     healthy, fault = motor_images / "Noload", motor_images / "A50"
     frames = playlist(tmp_path / "frames", (healthy, 200), (fault, 400), (healthy, 3000))
     subscriber = subscribe(broker)
@@ -50,9 +48,7 @@ def test_a_late_subscriber_sees_the_alarm_but_no_old_event(broker, daemon, subsc
     assert not late.payloads("/events")
 
 
-def test_it_starts_without_broker_or_camera_and_finds_both(
-    running, tmp_path, daemon, subscribe, motor_images
-):
+def test_it_starts_without_broker_or_camera_and_finds_both(running, tmp_path, daemon, subscribe, motor_images):
     broker = running(Mosquitto)
     daemon.configure(files(tmp_path / "later", loop=True), broker).start()
     assert daemon.metric("thermotor_mqtt_connected") == 0
@@ -84,13 +80,9 @@ def test_events_wait_out_a_broker_outage_and_the_state_ends_on_the_present(runni
     eventually(lambda: daemon.metric("thermotor_mqtt_connected") == 0)
 
 
-def test_a_stopped_camera_is_unknown_and_its_readings_vanish(
-    tmp_path, broker, daemon, subscribe, motor_images
-):
+def test_a_stopped_camera_is_unknown_and_its_readings_vanish(tmp_path, broker, daemon, subscribe, motor_images):
     frames = playlist(tmp_path / "frames", (motor_images / "Fan", 200))
-    sections = files(frames, more="no_frames_after_seconds = 0.5").replace(
-        "fps =", "span_celsius = [20, 90], fps ="
-    )
+    sections = files(frames, more="no_frames_after_seconds = 0.5").replace("fps =", "span_celsius = [20, 90], fps =")
     subscriber = subscribe(broker)
     daemon.configure(sections, broker).start()
     hottest = eventually(lambda: daemon.metric("thermotor_region_temperature_celsius", statistic="max"))
@@ -111,10 +103,7 @@ def test_a_stopped_camera_is_unknown_and_its_readings_vanish(
     assert daemon.metric("thermotor_alarm_active", alarm="diagnosis") == 1
     assert daemon.metric("thermotor_region_temperature_celsius") is None
     assert daemon.metric("thermotor_condition_probability_ratio") is None
-    assert (
-        daemon.metric("thermotor_frames_analysed_total") + daemon.metric("thermotor_frames_dropped_total")
-        == 200
-    )
+    assert daemon.metric("thermotor_frames_analysed_total") + daemon.metric("thermotor_frames_dropped_total") == 200
 
 
 def test_a_crash_leaves_the_will(broker, daemon, subscribe):
@@ -171,9 +160,7 @@ def test_check_tries_the_camera_and_the_broker(tmp_path, broker, daemon, thermot
     assert "SIMULATION" in passing
 
     broker.kill()
-    failing = thermotor(
-        "check", "-c", daemon.configure(files(tmp_path / "gone"), broker).config, status=1
-    ).stdout
+    failing = thermotor("check", "-c", daemon.configure(files(tmp_path / "gone"), broker).config, status=1).stdout
     assert [line.split()[1:3] for line in failing.splitlines() if "FAILED" in line] == [
         ["pump1", "camera:"],
         ["broker:", "cannot"],

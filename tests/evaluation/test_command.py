@@ -23,9 +23,7 @@ def test_accuracy_on_the_blocked_split(blocked):
     assert product["accuracy"]["mean"] >= 0.997
     assert product["calibration_error"] < 0.02
     assert (
-        0.5
-        < blocked["controls"]["position"]["accuracy"]["mean"]
-        < blocked["controls"]["thumbnail"]["accuracy"]["mean"]
+        0.5 < blocked["controls"]["position"]["accuracy"]["mean"] < blocked["controls"]["thumbnail"]["accuracy"]["mean"]
     )
 
 
@@ -54,9 +52,7 @@ def test_labels_that_mean_nothing_score_as_chance_and_names_stay_text(thermotor,
         for number in range(20):
             cv2.imwrite(tmp_path / "set" / name / f"{number}.tiff", motor.picture())
     report = tmp_path / "report.html"
-    output = thermotor(
-        "evaluate", tmp_path / "set", "--paper", "--split", "blocked", "--report", report
-    ).stdout
+    output = thermotor("evaluate", tmp_path / "set", "--paper", "--split", "blocked", "--report", report).stdout
 
     assert float(re.search(r"thermotor +\S+ +\S+ +(\S+)", output)[1]) < 0.75
     assert "[bold]健康" in output

@@ -31,6 +31,4 @@ def test_drb_merges_a_near_sample_and_keeps_a_far_one():
     samples = np.column_stack([np.cos(angles), np.sin(angles)])
     drb = DeepRuleBased().fit(7 * samples, [0, 0, 0, 0, 1])
     # 10° is denser than both prototypes and becomes one; 2° is neither extreme, and joins 0°.
-    assert drb.prototypes_[0] == pytest.approx(
-        np.array([(samples[0] + samples[3]) / 2, samples[1], samples[2]])
-    )
+    assert drb.prototypes_[0] == pytest.approx(np.array([(samples[0] + samples[3]) / 2, samples[1], samples[2]]))

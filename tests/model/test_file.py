@@ -15,6 +15,7 @@ from tests.model.motors import motor_picture
 from thermotor import Model
 from thermotor.errors import ModelError
 from thermotor.model import file
+from thermotor.model.model import BUNDLED_FOLDER
 
 ARRAYS = ["roots", "features", "thresholds", "children", "leaves", "vocabulary", "axes", "prototypes"]
 
@@ -95,9 +96,7 @@ def test_a_cut_off_file_is_refused(drawn_model_file, load_bytes, data):
 
 @pytest.mark.parametrize("region", ["anywhere", "first header", "directory"])
 @given(data=st.data())
-def test_a_changed_byte_is_refused_or_changes_nothing(
-    drawn_model_file, drawn_model, load_bytes, region, data
-):
+def test_a_changed_byte_is_refused_or_changes_nothing(drawn_model_file, drawn_model, load_bytes, region, data):
     content = bytearray(drawn_model_file.read_bytes())
     bounds = {"anywhere": (0, len(content) - 1), "first header": (0, 150), "directory": (-550, -1)}[region]
     content[data.draw(st.integers(*bounds))] ^= data.draw(st.integers(1, 255))
@@ -242,3 +241,12 @@ def test_a_file_that_unpacks_too_large_is_refused(drawn_model_file, monkeypatch)
     monkeypatch.setattr(file, "MAX_UNPACKED_BYTES", drawn_model_file.stat().st_size)
     with pytest.raises(ModelError, match="unpacks to more than"):
         Model.load(drawn_model_file)
+
+
+def test_the_second_forest_is_checked_like_the_first(load_bytes):
+    with np.load(BUNDLED_FOLDER / "surf.npz") as archive:
+        bundled = dict(archive)
+    packed = io.BytesIO()
+    np.savez(packed, **bundled | {"part_heat_children": with_value(bundled["part_heat_children"], 0, 10**6)})
+    with pytest.raises(ModelError, match="points outside"):
+        load_bytes(packed.getvalue())

@@ -13,9 +13,7 @@ VECTORS, LABELS = RNG.normal(size=(200, 6)).astype(np.float32), RNG.integers(4, 
 def assert_walks_alike(fitted, vectors):
     forest = Forest.from_scikit_learn(fitted)
     forest.check(vectors.shape[1])
-    assert_allclose(
-        [forest.probabilities(each) for each in vectors], fitted.predict_proba(vectors), atol=1e-6
-    )
+    assert_allclose([forest.probabilities(each) for each in vectors], fitted.predict_proba(vectors), atol=1e-6)
 
 
 @pytest.mark.parametrize("max_depth", [None, 3], ids=["pure leaves", "mixed leaves"])

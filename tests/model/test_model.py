@@ -75,7 +75,5 @@ def test_the_bundled_model_is_small_and_has_all_eleven_conditions():
 
 def test_the_bundled_model_names_every_picture_that_it_was_trained_on(motor_images):
     model, pictures = Model.load(), open_dataset(motor_images).pictures
-    verdicts = {
-        name: {model.diagnose(read_picture(path)).condition for path in pictures[name]} for name in pictures
-    }
+    verdicts = {name: {model.diagnose(read_picture(path)).condition for path in pictures[name]} for name in pictures}
     assert verdicts == {name: {name} for name in model.conditions}

@@ -12,9 +12,7 @@ def scattered_blobs(seed, width=320, height=240, *, zoom=1, degrees=0):
     """Bright and dark ellipses. Zooming and turning about the centre draw them anew, with no resampling."""
     rng = np.random.RandomState(seed)  # unlike the newer generators, its stream never changes
     rows, columns = np.indices((round(height * zoom), round(width * zoom)))
-    places = (columns - columns.mean() + 1j * (rows - rows.mean())) / (
-        zoom * np.exp(1j * np.radians(degrees))
-    )
+    places = (columns - columns.mean() + 1j * (rows - rows.mean())) / (zoom * np.exp(1j * np.radians(degrees)))
     field = np.zeros(places.shape)
     for _ in range(width * height // 500):
         centre = complex(rng.uniform(-width, width), rng.uniform(-height, height)) / 2

@@ -9,7 +9,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from thermotor.vision import features
 from thermotor.vision.features import FeatureSettings, extract_features
-from thermotor.vision.portrait import cut_portrait, locate_motor
 from thermotor.vision.scene import measure_scene
 
 
@@ -43,22 +42,20 @@ def test_scaling_a_scene_is_like_scaling_its_field():
 
 @pytest.mark.parametrize(("left", "top"), [(100, 80), (0, 0), (200, 160)])
 def test_pose_is_the_centre_and_spread_of_the_warm_pixels(left, top):
-    pose = locate_motor(measure_scene(warm_box(left, top)))
-    assert astuple(pose) == pytest.approx(
-        (left / 2 + 29.5, top / 2 + 19.5, 60 / 12**0.5, 40 / 12**0.5), abs=0.1
-    )
+    pose = measure_scene(warm_box(left, top)).pose
+    assert astuple(pose) == pytest.approx((left / 2 + 29.5, top / 2 + 19.5, 60 / 12**0.5, 40 / 12**0.5), abs=0.1)
 
 
 def test_a_small_warm_thing_far_away_does_not_pull_the_pose():
     field = warm_box(40, 40)
     field[200:216, 280:296] = 70
-    pose = locate_motor(measure_scene(field))
+    pose = measure_scene(field).pose
     assert (pose.x, pose.y) == pytest.approx((49.5, 39.5), abs=0.1)
 
 
 def test_portrait_does_not_depend_on_place_or_size():
     scenes = [measure_scene(field) for field in (warm_box(), warm_box(30, 120, 160, 100))]
-    first, second = (cut_portrait(scene, locate_motor(scene)) for scene in scenes)
+    first, second = (scene.portrait for scene in scenes)
     assert (first[0, 0], first[12, 16]) == pytest.approx((0, 50))
     assert first.mean() == pytest.approx(50 * 3 / (3.0 * 2.5), rel=0.03)  # a box ends at √3 spreads each way
     assert np.abs(first - second).mean() < 0.5

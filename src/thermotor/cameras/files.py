@@ -3,11 +3,10 @@
 from itertools import cycle
 
 from thermotor.cameras.base import Frames, Pace
+from thermotor.cameras.decoding import Decoder
 from thermotor.config.cameras import FilesCamera
 from thermotor.errors import CameraError, PictureError
-from thermotor.frame import Frame
 from thermotor.log import log_sparingly
-from thermotor.palette import named_palette
 from thermotor.pictures import find_pictures, read_picture
 
 
@@ -18,11 +17,9 @@ def play_files(settings: FilesCamera, pace: Pace) -> Frames:
         raise CameraError(str(error)) from error
     if not paths:
         raise CameraError(f"{settings.path} holds no BMP, PNG, JPEG or TIFF pictures")
-    palette = named_palette(settings.palette)
+    decoder = Decoder(settings)
     failures_in_a_row = 0
-    for path, on_time in zip(
-        cycle(paths) if settings.loop else paths, pace.ticks(settings.fps), strict=False
-    ):
+    for path, on_time in zip(cycle(paths) if settings.loop else paths, pace.ticks(settings.fps), strict=False):
         if not pace.wants_frame():
             continue
         try:
@@ -35,4 +32,4 @@ def play_files(settings: FilesCamera, pace: Pace) -> Frames:
             picture = None
         else:
             failures_in_a_row = 0
-        yield None if picture is None else Frame.from_picture(picture, palette, settings.span_celsius)
+        yield None if picture is None else decoder.decode(picture)

@@ -27,18 +27,14 @@ _DRAWING_SIZE = (640, 480)
 
 
 class SimulatedMotor:
-    def __init__(
-        self, size: tuple[int, int] = (320, 240), *, condition: str = "stopped", seed: int = 0
-    ) -> None:
+    def __init__(self, size: tuple[int, int] = (320, 240), *, condition: str = "stopped", seed: int = 0) -> None:
         """Starts at the steady heat of `condition`. `size` is the picture's width and height."""
         self.ambient_celsius = 23.0
         self._size = size
         self._rises = np.array(RISES_KELVIN[condition], np.float32)
         self._rng = np.random.default_rng(seed)
 
-    def run(
-        self, condition: str, seconds: float, *, time_constant_seconds: float = 600, load: float = 1
-    ) -> None:
+    def run(self, condition: str, seconds: float, *, time_constant_seconds: float = 600, load: float = 1) -> None:
         """Let time pass. `load` scales the heat that the condition would settle at."""
         target = np.array(RISES_KELVIN[condition], np.float32) * np.float32(load)
         self._rises = target + (self._rises - target) * np.float32(math.exp(-seconds / time_constant_seconds))
@@ -56,9 +52,7 @@ class SimulatedMotor:
 @cache
 def _noise(size: tuple[int, int]) -> Floats:
     """Twice a frame's worth, of which each frame takes a random window."""
-    return np.random.default_rng(0).standard_normal(2 * size[0] * size[1], np.float32) * np.float32(
-        NOISE_KELVIN
-    )
+    return np.random.default_rng(0).standard_normal(2 * size[0] * size[1], np.float32) * np.float32(NOISE_KELVIN)
 
 
 @cache
@@ -86,7 +80,5 @@ def _parts(size: tuple[int, int]) -> Floats:
         return glow * (frame + drive_end > 0.5)
 
     parts = (frame, cowl, drive_end, shaft, spot(435, 240, 30), spot(290, 205, 38))
-    scaled = [
-        cv2.resize(cv2.GaussianBlur(part, (0, 0), 2), size, interpolation=cv2.INTER_AREA) for part in parts
-    ]
+    scaled = [cv2.resize(cv2.GaussianBlur(part, (0, 0), 2), size, interpolation=cv2.INTER_AREA) for part in parts]
     return np.array(scaled, np.float32).reshape(len(parts), -1)

@@ -3,14 +3,13 @@
 import cv2
 
 from thermotor.cameras.base import Frames, Pace
+from thermotor.cameras.decoding import Decoder
 from thermotor.config.cameras import UvcCamera
 from thermotor.errors import CameraError
-from thermotor.frame import Frame
-from thermotor.palette import named_palette
 
 
 def read_uvc(settings: UvcCamera, pace: Pace) -> Frames:
-    palette = named_palette(settings.palette)
+    decoder = Decoder(settings)
     capture = cv2.VideoCapture(str(settings.device), cv2.CAP_V4L2)
     try:
         if not capture.isOpened():
@@ -25,6 +24,6 @@ def read_uvc(settings: UvcCamera, pace: Pace) -> Frames:
             if not delivered:
                 raise CameraError(f"{settings.device} stopped giving frames")
             if pace.wants_frame():
-                yield Frame.from_picture(picture, palette, settings.span_celsius)
+                yield decoder.decode(picture)
     finally:
         capture.release()

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from thermotor.cli import evaluate, models, service
+from thermotor.cli import alarms, evaluate, models, service, site
 from thermotor.cli.terminal import complain
 from thermotor.errors import ConfigError, ThermotorError
 
@@ -21,7 +21,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 _PANELS: dict[str, list[Callable[..., None]]] = {
-    "The daemon": [service.demo, service.check, service.run],
+    "The daemon": [service.demo, service.check, service.run, alarms.alarms],
+    "Your own motor": [site.record, site.commission, site.replay],
     "Pictures and models": [models.classify, models.train, evaluate.evaluate],
 }
 for _panel, _commands in _PANELS.items():
@@ -61,7 +62,5 @@ def main() -> None:
     except ModuleNotFoundError as error:
         if not (extra := _EXTRAS.get((error.name or "").partition(".")[0])):
             raise
-        complain(
-            f"this command needs the '{extra}' extra. In thermotor's folder, run: pip install '.[{extra}]'"
-        )
+        complain(f"this command needs the '{extra}' extra. In thermotor's folder, run: pip install '.[{extra}]'")
         sys.exit(1)

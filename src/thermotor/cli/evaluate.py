@@ -24,9 +24,7 @@ def evaluate(
     split: Annotated[
         Literal["blocked", "random"] | None, typer.Option(help="Default: blocked, and random with --paper.")
     ] = None,
-    with_paper: Annotated[
-        bool, typer.Option("--paper", help="Run the paper's eight classifiers too.")
-    ] = False,
+    with_paper: Annotated[bool, typer.Option("--paper", help="Run the paper's eight classifiers too.")] = False,
     degraded: Annotated[bool, typer.Option("--degraded", help="Test on degraded pictures too.")] = False,
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write an HTML report.")] = None,
     as_json: JsonFlag = False,
@@ -49,9 +47,7 @@ def evaluate(
     dataset, problems = open_dataset(folder, named_palette(palette) if palette else None), Problems()
     if with_paper:
         kept = {name: paths for name, paths in dataset.pictures.items() if name not in paper.LEFT_OUT}
-        if (
-            sum(name.startswith("short_") for name in kept) > 1
-        ):  # the public set, of which the paper uses part
+        if sum(name.startswith("short_") for name in kept) > 1:  # the public set, of which the paper uses part
             dataset = replace(dataset, pictures=kept)
         if sum(map(len, dataset.pictures.values())) > paper.MAX_PICTURES:
             raise PictureError(f"--paper takes at most {paper.MAX_PICTURES:,} pictures")
@@ -65,9 +61,7 @@ def evaluate(
     if report:
         from thermotor.evaluation.report import render_report
 
-        write_atomically(
-            report, render_report(results, summary, dataset, progress_bar).encode(errors="replace")
-        )
+        write_atomically(report, render_report(results, summary, dataset, progress_bar).encode(errors="replace"))
     if as_json:
         say_json(summary)
     else:

@@ -78,9 +78,7 @@ def train(
     folder: LabelledFolder,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The model file to write.")],
     descriptor: DescriptorOption = "surf",
-    oriented: Annotated[
-        bool, typer.Option("--oriented", help="Turn SURF's descriptors with the picture.")
-    ] = False,
+    oriented: Annotated[bool, typer.Option("--oriented", help="Turn SURF's descriptors with the picture.")] = False,
     palette: PaletteOption = None,
     description: Annotated[str, typer.Option(help="What the model knows; shown wherever it is used.")] = "",
     seed: SeedOption = 0,
@@ -128,7 +126,5 @@ def train(
     )
     say(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB).")
     if HEALTHY not in model.conditions:
-        complain(
-            f'no folder is named {HEALTHY}. For the daemon, give one condition severity = "none".', "note"
-        )
+        complain(f'no folder is named {HEALTHY}. For the daemon, give one condition severity = "none".', "note")
     problems.exit_if_any()

@@ -10,6 +10,7 @@ from thermotor.cli.terminal import say
 
 DEFAULT_CONFIG = Path("/etc/thermotor/config.toml")
 ConfigOption = Annotated[Path, typer.Option("--config", "-c", metavar="FILE", help="The configuration file.")]
+MotorOption = Annotated[str | None, typer.Option(metavar="NAME", help="Needed when there are several.")]
 
 
 def run(config: ConfigOption = DEFAULT_CONFIG) -> None:

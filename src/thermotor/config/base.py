@@ -54,12 +54,20 @@ def _parse_address(text: object) -> Address:
     raise ValueError('write a host and a port, such as "127.0.0.1:9477"')
 
 
+def _check_topic(topic: str) -> str:
+    if not re.fullmatch(r"[^+#]{1,200}", topic) or not topic.isprintable():
+        raise ValueError("write 1 to 200 characters, without the wildcards + and #")
+    return topic
+
+
+Topic = Annotated[str, AfterValidator(_check_topic)]
 Name = Annotated[str, AfterValidator(check_name)]
 FilePath = Annotated[Path, AfterValidator(_from_config_folder)]
 ModelName = Annotated[str, AfterValidator(_model_path)]
 Listen = Annotated[Address, BeforeValidator(_parse_address)]
 # Strict, because pydantic would otherwise read `true` as 1.
 Number = Annotated[float, Field(strict=True)]
+Flag = Annotated[bool, Field(strict=True)]
 Count = Annotated[int, Field(strict=True)]
 Seconds = Annotated[Number, Field(ge=0, le=_YEAR_SECONDS)]
 Ratio = Annotated[Number, Field(ge=0, le=1)]

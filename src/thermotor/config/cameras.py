@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from thermotor.config.base import Count, FilePath, FrameRate, Number, Seconds, Section
+from thermotor.config.base import Count, FilePath, Flag, FrameRate, Number, Seconds, Section
 from thermotor.palette import PALETTE_NAMES
 
 
@@ -13,6 +13,10 @@ class PictureCamera(Section):
 
     palette: str = "dali"
     span_celsius: tuple[Number, Number] | None = None
+
+    @property
+    def gives_celsius(self) -> bool:
+        return self.span_celsius is not None
 
     @field_validator("palette")
     @classmethod
@@ -33,7 +37,12 @@ class FilesCamera(PictureCamera):
     type: Literal["files"]
     path: FilePath
     fps: FrameRate = 10
-    loop: bool = False
+    loop: Flag = False
+    temperatures: Flag = False
+
+    @property
+    def gives_celsius(self) -> bool:
+        return self.temperatures or super().gives_celsius
 
 
 class UvcCamera(PictureCamera):
@@ -53,9 +62,13 @@ class SimulatedCamera(Section):
     fps: FrameRate = 10
     script: tuple[Step, ...] = (Step(condition="healthy", seconds=60),)
     time_constant_seconds: Annotated[Seconds, Field(gt=0)] = 600
-    start_warm: bool = True
+    start_warm: Flag = True
     size: tuple[Annotated[Count, Field(ge=32, le=2048)], Annotated[Count, Field(ge=24, le=2048)]] = (320, 240)
     seed: Annotated[Count, Field(ge=0)] = 0
+
+    @property
+    def gives_celsius(self) -> bool:
+        return True
 
     @model_validator(mode="after")
     def _has_a_step(self) -> Self:

@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import os
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +17,8 @@ from thermotor.errors import ConfigError
 
 MAX_FILE_BYTES = 4 * 2**20
 _MAX_ERRORS_SHOWN = 20
+_SERVICE_CONFIG_FOLDER = Path("/etc/thermotor")
+_SERVICE_STATE_FOLDER = "/var/lib/thermotor"
 
 # Values that may hold a password are never repeated in an error.
 _SECRET_KEYS = {"url", "password"}
@@ -26,9 +29,7 @@ def load_config(path: Path) -> Config:
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
         if len(content) > MAX_FILE_BYTES:
-            raise ConfigError(
-                f"{path}: larger than {MAX_FILE_BYTES >> 20} MB, so this is not a configuration"
-            )
+            raise ConfigError(f"{path}: larger than {MAX_FILE_BYTES >> 20} MB, so this is not a configuration")
         table = tomllib.loads(content.decode("utf-8-sig"))
     except OSError as error:
         raise ConfigError(f"{path}: {error.strerror}. config.example.toml is a file to start from.") from None
@@ -37,8 +38,11 @@ def load_config(path: Path) -> Config:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = 'Text goes in straight "quotes", decimals take a point, and true and false are lower case.'
         raise ConfigError(f"{path}: not valid TOML: {error}. {hint}") from None
+    folder = path.absolute().parent
+    if folder == _SERVICE_CONFIG_FOLDER:  # so that commands from a shell find the service's state
+        table.setdefault("state_dir", os.environ.get("STATE_DIRECTORY", _SERVICE_STATE_FOLDER))
     try:
-        return Config.model_validate(table, context={"folder": path.absolute().parent})
+        return Config.model_validate(table, context={"folder": folder})
     except ValidationError as error:
         lines = [f"{path}: {_explain(details, table)}" for details in error.errors()[:_MAX_ERRORS_SHOWN]]
         raise ConfigError("\n".join(lines)) from None
@@ -76,7 +80,7 @@ def _dotted_key(location: tuple[int | str, ...], table: Any) -> str:
     key, after_tag = "", False
     for index, step in enumerate(location):
         is_last = index == len(location) - 1
-        is_tag = isinstance(table, dict) and table.get("type") == step and not after_tag
+        is_tag = isinstance(table, dict) and table.get("type") == step and key.endswith(".camera") and not after_tag
         after_tag = is_tag and not (is_last and step in table)
         if after_tag or step == "[key]":
             continue
@@ -114,4 +118,5 @@ def sections_in(annotation: Any) -> Iterator[type[Section]]:
 
 def _tag(section: type[Section]) -> object:
     field = section.model_fields.get("type")
-    return field and get_args(field.annotation)[0]
+    tags = get_args(field.annotation) if field else ()
+    return tags[0] if len(tags) == 1 else None

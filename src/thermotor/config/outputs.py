@@ -1,11 +1,12 @@
 """The sections for MQTT and HTTP."""
 
+import ipaddress
 from typing import Annotated
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
-from thermotor.config.base import Address, Listen, Seconds, Section
+from thermotor.config.base import Address, Flag, Listen, Seconds, Section
 
 _DEFAULT_PORTS = {"mqtt": 1883}
 
@@ -13,6 +14,7 @@ _DEFAULT_PORTS = {"mqtt": 1883}
 class MqttSettings(Section):
     url: str
     heartbeat_seconds: Annotated[Seconds, Field(ge=0.1)] = 10
+    commands: Flag = False
 
     @field_validator("url")
     @classmethod
@@ -34,3 +36,10 @@ class MqttSettings(Section):
 
 class HttpSettings(Section):
     listen: Listen = Address("127.0.0.1", 9477)
+
+    @property
+    def is_loopback(self) -> bool:
+        try:
+            return ipaddress.ip_address(self.listen.host).is_loopback
+        except ValueError:
+            return self.listen.host == "localhost"

@@ -5,18 +5,27 @@ import re
 import socket
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from thermotor.bundled import LABORATORY_MODEL, SIMULATION_MODEL
 from thermotor.conditions import Condition, describe_condition
-from thermotor.config.alarms import AlarmSettings, ConditionSettings
+from thermotor.config.alarms import AlarmSettings, ConditionSettings, InputsSettings
 from thermotor.config.base import Count, FilePath, FrameRate, ModelName, Name, Section
 from thermotor.config.cameras import CameraSettings, SimulatedCamera
 from thermotor.config.outputs import HttpSettings, MqttSettings
+from thermotor.config.regions import WHOLE_FRAME, RegionSettings, RuleSettings, Shape
+from thermotor.errors import CommandError
+from thermotor.events import BUILT_IN_ALARMS
 
 MAX_MOTORS = 256
+MAX_REGIONS = 64
+
+_NO_CELSIUS = (
+    "and this camera gives no temperatures. Lock the camera's span and state it as camera.span_celsius "
+    "(for files of floats in °C, set camera.temperatures = true)"
+)
 
 
 def _host_name() -> str:
@@ -34,6 +43,36 @@ class MotorSettings(Section):
     model: ModelName | None = None
     analyse_fps: FrameRate | None = None
     alarm: AlarmSettings = AlarmSettings()
+    inputs: InputsSettings = InputsSettings()
+    regions: Annotated[dict[Name, RegionSettings], Field(max_length=MAX_REGIONS)] = {}
+    masks: Annotated[dict[Name, Shape], Field(max_length=MAX_REGIONS)] = {}
+    rules: Annotated[dict[Name, RuleSettings], Field(max_length=MAX_REGIONS)] = {}
+
+    @model_validator(mode="after")
+    def _regions_and_rules_can_work(self) -> Self:
+        if WHOLE_FRAME in self.regions:
+            raise ValueError(f"regions.{WHOLE_FRAME} is the whole picture, and always exists: take another name")
+        for name, region in self.regions.items():
+            if region.emissivity < 1 and not self.camera.gives_celsius:
+                raise ValueError(f"regions.{name} has an emissivity, {_NO_CELSIUS}")
+        for name, rule in self.rules.items():
+            if mistake := self._mistake_in(name, rule):
+                raise ValueError(f"rules.{name} {mistake}")
+        return self
+
+    def _mistake_in(self, name: str, rule: RuleSettings) -> str | None:
+        regions = [WHOLE_FRAME, *self.regions]
+        if name in BUILT_IN_ALARMS:
+            return "has the name of a built-in alarm: take another"
+        if missing := [each for each in (rule.region, rule.reference) if each and each not in regions]:
+            return f"names the region {missing[0]}, which does not exist. There are: {', '.join(regions)}"
+        if rule.unit == "celsius" and not self.camera.gives_celsius:
+            return f'is in °C, {_NO_CELSIUS}, or give the rule unit = "levels"'
+        if rule.unit == "levels" and self.camera.gives_celsius:
+            return "is in levels, and this camera gives temperatures: write its limits in °C"
+        if rule.needs_ambient_input and (self.inputs.ambient_celsius is None or rule.unit == "levels"):
+            return 'needs an ambient temperature: add reference = "REGION", or inputs.ambient_celsius'
+        return None
 
     @property
     def stall_seconds(self) -> float:
@@ -51,6 +90,21 @@ class Config(Section):
     http: HttpSettings = HttpSettings()
     conditions: dict[str, ConditionSettings] = {}
     motors: Annotated[dict[Name, MotorSettings], Field(min_length=1, max_length=MAX_MOTORS)]
+
+    @model_validator(mode="after")
+    def _inputs_have_a_broker(self) -> Self:
+        for name, motor in self.motors.items():
+            if self.mqtt is None and motor.inputs != InputsSettings():
+                raise ValueError(f"motors.{name}.inputs come over MQTT: add an [mqtt] section")
+        return self
+
+    def motor_named(self, name: str | None) -> str:
+        """The motor that a command means. With only one, it need not be named."""
+        if name is None and len(self.motors) == 1:
+            return next(iter(self.motors))
+        if name not in self.motors:
+            raise CommandError(f"name one of the motors: {', '.join(self.motors)}")
+        return name
 
     def model_of(self, motor: str) -> str:
         settings = self.motors[motor]

@@ -27,17 +27,14 @@ def motor_panel(diagnosis: DiagnosisMessage | None, alarms: AlarmsMessage | None
         return Text("Waiting for the daemon…", "dim")
     style = {HEALTHY: "green", UNKNOWN: "dim"}.get(diagnosis.condition, "yellow")
     bars = Table.grid(padding=(0, 2))
-    for condition, chance in sorted(diagnosis.probabilities.items(), key=lambda item: -item[1])[
-        :_LIKELIEST_SHOWN
-    ]:
+    for condition, chance in sorted(diagnosis.probabilities.items(), key=lambda item: -item[1])[:_LIKELIEST_SHOWN]:
         bars.add_row(
             condition.ljust(14),
             ("█" * round(chance * _BAR_CHARACTERS)).ljust(_BAR_CHARACTERS),
             f"{chance:4.0%}",
         )
     standing = [
-        Text(f"ALARM, {alarm.severity}: {alarm.message}\n{alarm.action}", "bold red")
-        for alarm in alarms.alarms
+        Text(f"ALARM, {alarm.severity}: {alarm.message}\n{alarm.action}", "bold red") for alarm in alarms.alarms
     ]
     return Panel(
         Group(Text(diagnosis.title, f"bold {style}"), bars, *(standing or [Text("No alarm", "dim")])),

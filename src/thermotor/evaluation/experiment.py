@@ -53,9 +53,7 @@ class Experiment:
 
     def run(self, split: SplitKind, *, with_paper: bool = False, with_degraded: bool = False) -> Results:
         samples = self.samples
-        masks = (
-            splits.blocked_splits(samples) if split == "blocked" else splits.random_splits(samples, self.seed)
-        )
+        masks = splits.blocked_splits(samples) if split == "blocked" else splits.random_splits(samples, self.seed)
         control_vectors = {
             "thumbnail": np.array(self._for_each_sample(self._thumbnail, "Making thumbnails")),
             "position": np.array([astuple(sample.views[0].pose) for sample in samples]),
@@ -67,28 +65,20 @@ class Experiment:
             verdicts = self._run_paper(descriptors, held_out, seed) if descriptors else {}
             verdicts[PRODUCT] = self._diagnose(self._train(held_out, seed), held_out)
             for name, vectors in control_vectors.items():
-                verdicts[name] = self._fit_and_test(
-                    ExtraTreesClassifier(random_state=seed), vectors, held_out
-                )
+                verdicts[name] = self._fit_and_test(ExtraTreesClassifier(random_state=seed), vectors, held_out)
             return verdicts
 
-        runs = list(
-            self.progress(in_parallel(run_once, range(len(masks))), len(masks), "Training and testing")
-        )
+        runs = list(self.progress(in_parallel(run_once, range(len(masks))), len(masks), "Training and testing"))
         methods = {name: [run[name] for run in runs] for name in runs[0]}
         controls = {name: methods.pop(name) for name in control_vectors}
-        return Results(
-            split, self._conditions, samples, methods, controls, self._degraded() if with_degraded else {}
-        )
+        return Results(split, self._conditions, samples, methods, controls, self._degraded() if with_degraded else {})
 
     @property
     def _conditions(self) -> list[str]:
         return sorted(self.dataset.pictures)
 
     def _labels(self, mask: Mask) -> Any:
-        return np.searchsorted(
-            self._conditions, [sample.condition for sample in compress(self.samples, mask)]
-        )
+        return np.searchsorted(self._conditions, [sample.condition for sample in compress(self.samples, mask)])
 
     def _for_each_sample(self, measure: Callable[[Sample], Floats], label: str) -> list[Floats]:
         return list(self.progress(in_parallel(measure, self.samples), len(self.samples), label))
@@ -101,14 +91,12 @@ class Experiment:
         hottest_rise = max(sample.peak for sample in self.samples)
 
         def describe(sample: Sample) -> Floats:
-            return paper.describe_picture(
-                self.dataset.read(sample.path), self.settings.descriptor, hottest_rise
-            )
+            return paper.describe_picture(self.dataset.read(sample.path), self.settings.descriptor, hottest_rise)
 
         return self._for_each_sample(describe, "Finding the paper's interest points")
 
     def _run_paper(self, descriptors: list[Floats], held_out: Mask, seed: int) -> dict[str, Verdicts]:
-        vocabulary = learn_vocabulary(list(compress(descriptors, ~held_out)), paper.WORDS, seed)
+        vocabulary = learn_vocabulary(list(compress(descriptors, ~held_out)), paper.WORDS, seed, thorough=True)
         histograms = normalize(np.array([word_histogram(each, vocabulary) for each in descriptors], float))
         rivals = paper.classifiers(seed)
         return {name: self._fit_and_test(rival, histograms, held_out) for name, rival in rivals.items()}
@@ -135,9 +123,7 @@ class Experiment:
             diagnosis = model.diagnose(degrade(picture, rng) if degrade else picture)
             predicted.append([*conditions, UNKNOWN].index(diagnosis.condition))
             scores.append([diagnosis.probabilities.get(name, 0.0) for name in conditions])
-        return Verdicts(
-            np.flatnonzero(held_out), self._labels(held_out), np.array(predicted), np.array(scores)
-        )
+        return Verdicts(np.flatnonzero(held_out), self._labels(held_out), np.array(predicted), np.array(scores))
 
     def _degraded(self) -> dict[str, Verdicts]:
         held_out = splits.late_split(self.samples)

@@ -61,10 +61,7 @@ def polygon(verdicts: Verdicts) -> dict[str, float]:
             (hits + rejections) / total,
             hits / (hits + misses),
             rejections / (rejections + false_alarms),
-            [
-                roc_auc_score(verdicts.truth == label, scores)
-                for label, scores in enumerate(verdicts.scores.T)
-            ],
+            [roc_auc_score(verdicts.truth == label, scores) for label, scores in enumerate(verdicts.scores.T)],
             hits / (hits + false_alarms + misses),  # the paper's equation 11 misprints this one
             2 * hits / (2 * hits + false_alarms + misses),
         ]

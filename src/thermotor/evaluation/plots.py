@@ -15,9 +15,7 @@ from thermotor.evaluation.summary import Summary
 _INK, _WRONG, _GUIDE = "#1f5f8b", "#c0392b", "#b8bec4"
 _SPOKES = ("Accuracy", "Sensitivity", "Specificity", "AUC", "Jaccard", "F")
 # Names are users' text, and a pair of dollar signs in one is no formula.
-_styled = rc_context(
-    {"text.parse_math": False, "font.size": 8, "axes.spines.top": False, "axes.spines.right": False}
-)
+_styled = rc_context({"text.parse_math": False, "font.size": 8, "axes.spines.top": False, "axes.spines.right": False})
 
 
 def _numbered(conditions: Sequence[str]) -> list[str]:
@@ -42,9 +40,7 @@ def confusion_matrix(verdicts: Verdicts, conditions: Sequence[str]) -> bytes:
     for row, column in zip(*np.nonzero(counts), strict=True):
         is_dark = counts[row, column] > counts[row].sum() / 2
         colour = "white" if is_dark else "black" if row == column else _WRONG
-        axes.text(
-            float(column), float(row), counts[row, column], ha="center", va="center", color=colour, size=7
-        )
+        axes.text(float(column), float(row), counts[row, column], ha="center", va="center", color=colour, size=7)
     axes.set_xticks(range(size + 1), [*map(str, range(1, size + 1)), "?"])
     axes.set_yticks(range(size), _numbered(conditions))
     axes.set_xlabel(f"Verdict (? is {UNKNOWN})")
@@ -56,12 +52,8 @@ def each_sample(verdicts: Verdicts, conditions: Sequence[str]) -> bytes:
     figure = Figure((4.6, max(3.4, 0.16 * len(conditions))), layout="constrained")
     axes = figure.subplots()
     order, wrong = np.argsort(verdicts.samples, kind="stable"), verdicts.truth != verdicts.predicted
-    axes.plot(
-        verdicts.samples[order] + 1, verdicts.truth[order], ".", color=_INK, markersize=3, label="Truth"
-    )
-    axes.plot(
-        verdicts.samples[wrong] + 1, verdicts.predicted[wrong], "x", color=_WRONG, label="Wrong verdict"
-    )
+    axes.plot(verdicts.samples[order] + 1, verdicts.truth[order], ".", color=_INK, markersize=3, label="Truth")
+    axes.plot(verdicts.samples[wrong] + 1, verdicts.predicted[wrong], "x", color=_WRONG, label="Wrong verdict")
     axes.set_yticks(range(len(conditions) + 1), [*_numbered(conditions), UNKNOWN])
     axes.set(xlabel="Picture, in order of recording", ylim=(len(conditions) + 0.5, -0.5))
     figure.legend(loc="outside upper right", ncols=2, frameon=False)

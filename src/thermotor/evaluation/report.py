@@ -20,9 +20,7 @@ _PICTURE_SIZE = (240, 180)
 
 def render_report(results: Results, summary: Summary, dataset: Dataset, progress: Progress) -> str:
     product, figures = summary["methods"][PRODUCT], {}
-    for name in progress(
-        sorted(results.methods, key=PRODUCT.__ne__), len(results.methods), "Drawing the report"
-    ):
+    for name in progress(sorted(results.methods, key=PRODUCT.__ne__), len(results.methods), "Drawing the report"):
         verdicts = Verdicts.pooled(results.methods[name])
         figures[name] = {
             "Confusion matrix, all runs together": plots.confusion_matrix(verdicts, results.conditions),
@@ -33,9 +31,7 @@ def render_report(results: Results, summary: Summary, dataset: Dataset, progress
         {**each, "name": Path(each["path"]).name, "png": _stretched(dataset, Path(each["path"]))}
         for each in product["misjudged"][:_MAX_MISJUDGED_SHOWN]
     ]
-    pages = Environment(
-        loader=PackageLoader("thermotor.evaluation", "."), autoescape=True, undefined=StrictUndefined
-    )
+    pages = Environment(loader=PackageLoader("thermotor.evaluation", "."), autoescape=True, undefined=StrictUndefined)
     pages.filters["png"] = lambda content: "data:image/png;base64," + b64encode(content).decode()
     return pages.get_template("report.html").render(
         headline=headline(summary),

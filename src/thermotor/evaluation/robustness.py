@@ -75,9 +75,7 @@ GEOMETRIC: dict[str, Degrade] = {
     "turn -5°, zoom 10 % out": lambda p, _: d.nudge(p, degrees=-5, zoom=0.9),
 }
 IN_COLOUR: dict[str, Degrade] = {
-    "shift 25 px, black border": lambda p, _: d.nudge(
-        p, shift_ratio=_SHIFT[::-1], border=cv2.BORDER_CONSTANT
-    ),
+    "shift 25 px, black border": lambda p, _: d.nudge(p, shift_ratio=_SHIFT[::-1], border=cv2.BORDER_CONSTANT),
     "JPEG 80": lambda p, _: d.compress(p, 80),
     "JPEG 50": lambda p, _: d.compress(p, 50),
     "noise 2": lambda p, rng: d.add_noise(p, 2, rng, grey=True),

@@ -67,9 +67,7 @@ def _score(runs: list[Verdicts], conditions: list[str]) -> Summary:
     per_class = zip(conditions, metrics.precision_and_recall(pooled), strict=True)
     return {
         "accuracy": {**dict(zip(_FIGURES, map(float, figures), strict=True)), "runs": accuracies.tolist()},
-        "classes": {
-            name: {"precision": precision, "recall": recall} for name, (precision, recall) in per_class
-        },
+        "classes": {name: {"precision": precision, "recall": recall} for name, (precision, recall) in per_class},
         "polygon": metrics.polygon(pooled),
         "confusion": pooled.confusion.tolist(),
     }
@@ -129,9 +127,7 @@ def _controls_table(summary: Summary) -> Table:
     controls, chance = summary["controls"], 1 / len(summary["conditions"])
     note = f"Extra trees on a 16x12 thumbnail, and on the motor's position and size. Chance is {chance:.2f}."
     strong = [
-        name
-        for name, each in controls.items()
-        if each["accuracy"]["mean"] > chance + _GIVEAWAY_SHARE * (1 - chance)
+        name for name, each in controls.items() if each["accuracy"]["mean"] > chance + _GIVEAWAY_SHARE * (1 - chance)
     ]
     if strong:
         note += f" The {' and the '.join(strong)} can tell the labels here, so a high score proves little."

@@ -3,11 +3,27 @@
 import cv2
 import numpy as np
 
-from thermotor.frame import Picture
+from thermotor.frame import Frame, Picture
 from thermotor.model import degradation
 from thermotor.palette import Palette
+from thermotor.vision.scene import Scene
 
+_HEAT_DRIFT = 0.12
 _BORDERS = (cv2.BORDER_REPLICATE, cv2.BORDER_REFLECT, cv2.BORDER_CONSTANT)
+
+
+def drift_randomly(scene: Scene, rng: np.random.Generator) -> Scene:
+    """A motor's heat drifts within one condition, so the pattern must count and not the exact level."""
+    return scene.scaled(float(np.exp(rng.uniform(-_HEAT_DRIFT, _HEAT_DRIFT))))
+
+
+def dim_randomly(picture: Picture, palette: Palette, rng: np.random.Generator) -> Picture:
+    """The same pattern at part of its heat, as a motor has it on the way up or down."""
+    heat = Frame.from_picture(picture, palette).heat * np.float32(rng.uniform(0.1, 1))
+    if picture.ndim == 2:
+        return heat
+    # A colder room pushes the picture against the bottom of its span, and a warmer one lifts it clear.
+    return palette.draw(heat + np.float32(rng.choice([0, rng.uniform(-0.25, 0.5) * heat.max()])))
 
 
 def degrade_randomly(picture: Picture, palette: Palette, peak: float, rng: np.random.Generator) -> Picture:

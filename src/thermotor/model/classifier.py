@@ -18,6 +18,8 @@ class Classifier:
     #: the mixtures of cells that tell conditions apart whatever the noise and the camera's angle.
     axes: Floats
     forest: Forest
+    #: Tells the faults that are no hotter than healthy (class 0) from a healthy motor at part heat (class 1).
+    part_heat_forest: Forest
     #: (prototypes, outline length) k-means centres of the training outlines.
     prototypes: Floats
 
@@ -25,12 +27,9 @@ class Classifier:
     def vector_length(self) -> int:
         return len(self.vocabulary) + STATISTICS_LENGTH + len(self.axes)
 
-    def votes(self, features: Features) -> Floats:
-        """The share of the trees that each condition wins."""
+    def vector(self, features: Features) -> Floats:
         words = word_histogram(features.descriptors, self.vocabulary)
-        return self.forest.probabilities(
-            forest_input(words, features.statistics, features.pattern, self.axes)
-        )
+        return forest_input(words, features.statistics, features.pattern, self.axes)
 
     def strangeness(self, features: Features) -> float:
         """The root mean square difference between the outline and its nearest prototype."""

@@ -82,9 +82,7 @@ def drop_field(image: Image) -> Image:
 
 def mistune(picture: Bytes, *, gain: float = 1, offset: float = 0) -> Bytes:
     """A grabber's contrast and brightness, a little off."""
-    return cast(
-        Bytes, cv2.LUT(picture, np.rint(np.arange(256) * gain + offset).clip(0, 255).astype(np.uint8))
-    )
+    return cast(Bytes, cv2.LUT(picture, np.rint(np.arange(256) * gain + offset).clip(0, 255).astype(np.uint8)))
 
 
 @cache

@@ -4,7 +4,7 @@ import io
 import json
 import zipfile
 import zlib
-from dataclasses import fields
+from dataclasses import asdict
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any, cast
@@ -23,8 +23,7 @@ from thermotor.vision.features import OUTLINE_LENGTH, PATTERN_LENGTH
 
 MAX_UNPACKED_BYTES = 256 * 2**20
 
-_FOREST_ARRAYS = [field.name for field in fields(Forest)]
-_OTHER_ARRAYS = [field.name for field in fields(Classifier) if field.name != "forest"]
+_PART_HEAT = "part_heat_"
 _NUMPY_COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 # What zipfile, zlib and numpy's header parser raise on damaged bytes.
 _DAMAGE = (
@@ -34,8 +33,9 @@ _DAMAGE = (
 
 
 def write_model(path: Path, manifest: Manifest, classifier: Classifier) -> None:
-    arrays = {name: getattr(classifier.forest, name) for name in _FOREST_ARRAYS}
-    arrays |= {name: getattr(classifier, name) for name in _OTHER_ARRAYS}
+    arrays = asdict(classifier)
+    for prefix in ("", _PART_HEAT):
+        arrays |= {prefix + name: array for name, array in arrays.pop(f"{prefix}forest").items()}
     arrays["manifest"] = np.array(manifest.model_dump_json())
     packed = io.BytesIO()
     np.savez_compressed(packed, **arrays)
@@ -74,8 +74,7 @@ def _parse_manifest(path: Path, text: str) -> Manifest:
     version = content["format_version"]
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise ModelError(
-            f"{path} has model format {version}, and this thermotor reads format {FORMAT_VERSION}. "
-            "Upgrade thermotor."
+            f"{path} has model format {version}, and this thermotor reads format {FORMAT_VERSION}. Upgrade thermotor."
         )
     return Manifest.model_validate(content)
 
@@ -90,21 +89,25 @@ def _parse_classifier(archive: Any, condition_count: int) -> Classifier:
             raise ValueError(f"the array {name!r} has the wrong type, shape or values")
         return np.ascontiguousarray(values)
 
-    features = array("features", np.int32, None)
-    forest = Forest(
-        roots=array("roots", np.int32, None),
-        features=features,
-        thresholds=array("thresholds", np.float32, len(features)),
-        children=array("children", np.int32, len(features), 2),
-        leaves=array("leaves", np.float32, None, condition_count),
-    )
+    def forest(prefix: str, class_count: int) -> Forest:
+        features = array(f"{prefix}features", np.int32, None)
+        return Forest(
+            roots=array(f"{prefix}roots", np.int32, None),
+            features=features,
+            thresholds=array(f"{prefix}thresholds", np.float32, len(features)),
+            children=array(f"{prefix}children", np.int32, len(features), 2),
+            leaves=array(f"{prefix}leaves", np.float32, None, class_count),
+        )
+
     classifier = Classifier(
         vocabulary=array("vocabulary", np.float32, None, DESCRIPTOR_LENGTH),
         axes=array("axes", np.float32, None, PATTERN_LENGTH),
-        forest=forest,
+        forest=forest("", condition_count),
+        part_heat_forest=forest(_PART_HEAT, 2),
         prototypes=array("prototypes", np.float32, None, OUTLINE_LENGTH),
     )
     if not len(classifier.vocabulary) or not len(classifier.prototypes):
         raise ValueError("it has no words or no prototypes")
-    forest.check(classifier.vector_length)
+    classifier.forest.check(classifier.vector_length)
+    classifier.part_heat_forest.check(classifier.vector_length)
     return classifier

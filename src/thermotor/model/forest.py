@@ -43,6 +43,12 @@ class Forest:
         features = np.concatenate([tree.feature for tree in trees])[is_split].astype(np.int32)
         return cls(links[starts], features, thresholds, links[children[is_split]], values[distinct])
 
+    @classmethod
+    def constant(cls, probabilities: list[float]) -> "Forest":
+        """One tree that is only a leaf."""
+        no_splits = np.empty(0, np.int32), np.empty(0, np.float32), np.empty((0, 2), np.int32)
+        return cls(np.array([~0], np.int32), *no_splits, np.array([probabilities], np.float32))
+
     def check(self, feature_count: int) -> None:
         """Raise ValueError unless every walk stays inside the arrays and ends."""
         links = np.concatenate([self.roots, self.children.ravel()])
@@ -61,9 +67,7 @@ class Forest:
 
 
 @kernel
-def _walk(
-    roots: Ints, features: Ints, thresholds: Floats, children: Ints, leaves: Floats, vector: Floats
-) -> Floats:
+def _walk(roots: Ints, features: Ints, thresholds: Floats, children: Ints, leaves: Floats, vector: Floats) -> Floats:
     # All trees step down together: their loads do not depend on each other, so cache misses overlap.
     links = roots.copy()
     walking = True

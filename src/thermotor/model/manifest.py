@@ -1,5 +1,7 @@
 """What a model file says about itself."""
 
+import math
+from collections.abc import Collection, Sequence
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -24,6 +26,12 @@ class ConditionRecord(_Record):
     peak: tuple[float, float, float]
     #: A frame that the forest gives to this condition is unfamiliar past this.
     strangeness_limit: Positive
+
+
+def no_hotter_than(conditions: Sequence[ConditionRecord], healthy: Collection[str]) -> frozenset[str]:
+    """The cool faults: those whose usual heat a healthy motor reaches, and so passes through when it starts."""
+    hottest = max((each.peak[2] for each in conditions if each.name in healthy), default=-math.inf)
+    return frozenset(each.name for each in conditions if each.name not in healthy and each.peak[1] <= hottest)
 
 
 class PaletteRecord(_Record):

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from thermotor.diagnosis import Diagnosis, Reason
+from thermotor.bundled import BUNDLED_PREFIX, LABORATORY_MODEL
+from thermotor.diagnosis import HEALTHY, Diagnosis, Reason
 from thermotor.errors import ModelError
 from thermotor.frame import Frame, as_picture
 from thermotor.model.classifier import Classifier, calibrate
 from thermotor.model.file import read_model, write_model
-from thermotor.model.manifest import Manifest
+from thermotor.model.manifest import Manifest, no_hotter_than
 from thermotor.palette import MAX_STRAY_RATIO, named_palette, palette_of
 from thermotor.vision.features import Features, extract_features
 from thermotor.vision.scene import Scene, measure_scene
 
-BUNDLED_PREFIX = "bundled:"
 BUNDLED_FOLDER = Path(__file__).parent.parent / "data"
 
 # Shares of the coolest and of the hottest training picture's peak, between which the model answers.
@@ -38,12 +38,13 @@ class Model:
         self.palette = palette_of(record.name, bytes.fromhex(record.bgr)) if record else named_palette("dali")
         #: The least peak, in the model's unit, that counts as something warm.
         self.blank_peak = _BLANK_BELOW * min(condition.peak[0] for condition in manifest.conditions)
+        self._cool_faults = no_hotter_than(manifest.conditions, [HEALTHY])
         self._too_hot_peak = _TOO_HOT_ABOVE * max(condition.peak[2] for condition in manifest.conditions)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str] | None = None) -> "Model":
         """Read a model file, or a bundled one: `bundled:surf` (the default), `:sift` or `:simulated`."""
-        name = f"{BUNDLED_PREFIX}surf" if path is None else os.fspath(path)
+        name = LABORATORY_MODEL if path is None else os.fspath(path)
         if not name.startswith(BUNDLED_PREFIX):
             return cls(*read_model(Path(name)))
         bundled = {BUNDLED_PREFIX + file.stem: file for file in sorted(BUNDLED_FOLDER.glob("*.npz"))}
@@ -65,17 +66,21 @@ class Model:
             return Diagnosis.unknown(Reason.WRONG_UNIT)
         if frame.stray_ratio > MAX_STRAY_RATIO:
             return Diagnosis.unknown(Reason.WRONG_PALETTE)
-        scene = self.in_own_levels(frame, scene)
+        scene = self._in_own_levels(frame, scene)
         if reason := self._heat_out_of_range(scene):
             return Diagnosis.unknown(reason)
         features = extract_features(scene, self.manifest.features)
-        votes = self.classifier.votes(features)
-        if not self._is_familiar(features, int(votes.argmax())):
+        vector = self.classifier.vector(features)
+        votes = self.classifier.forest.probabilities(vector)
+        winner = int(votes.argmax())
+        if not self._is_familiar(features, winner):
             return Diagnosis.unknown(Reason.UNFAMILIAR)
         probabilities = calibrate(votes.astype(np.float64), self.manifest.sharpness).tolist()
-        return Diagnosis.likeliest(dict(zip(self.conditions, probabilities, strict=True)))
+        is_cool = self.conditions[winner] in self._cool_faults
+        part_heat_ratio = float(self.classifier.part_heat_forest.probabilities(vector)[1]) if is_cool else 0.0
+        return Diagnosis.likeliest(dict(zip(self.conditions, probabilities, strict=True)), part_heat_ratio)
 
-    def in_own_levels(self, frame: Frame, scene: Scene) -> Scene:
+    def _in_own_levels(self, frame: Frame, scene: Scene) -> Scene:
         """Another palette draws the same span in another number of levels."""
         if frame.palette is None or frame.ceiling == self.palette.top_level:
             return scene

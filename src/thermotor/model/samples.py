@@ -10,9 +10,10 @@ from typing import Protocol, TypeVar
 import cv2
 import numpy as np
 
+from thermotor.diagnosis import HEALTHY
 from thermotor.errors import PictureError
-from thermotor.frame import Frame
-from thermotor.model.augmentation import degrade_randomly
+from thermotor.frame import Frame, Picture
+from thermotor.model.augmentation import degrade_randomly, dim_randomly, drift_randomly
 from thermotor.model.dataset import Dataset, check_class_sizes
 from thermotor.parallel import in_parallel
 from thermotor.vision.features import Features, FeatureSettings, extract_features
@@ -44,6 +45,8 @@ class Sample:
     peak: float
     #: The picture's own features, then those of its degraded copies.
     views: list[Features]
+    #: For a healthy picture, the features of copies at part of its heat.
+    dimmed: list[Features]
 
 
 def measure_dataset(
@@ -101,7 +104,14 @@ def _measure(
     source = picture if picture.ndim == 3 else frame.heat
     if source.shape[1] > 3 * WIDTH:  # degrading detail that analysis never sees would be wasted time
         source = cv2.resize(source, (2 * WIDTH, 2 * HEIGHT), interpolation=cv2.INTER_AREA)
-    for _ in range(copies):
-        copy = Frame.from_picture(degrade_randomly(source, dataset.palette, scene.peak, rng), dataset.palette)
-        views.append(extract_features(measure_scene(copy.heat), settings))
-    return Sample(path, condition, digest, scene.background, scene.peak, views)
+
+    def view_of(picture: Picture) -> Features:
+        heat = Frame.from_picture(picture, dataset.palette).heat
+        return extract_features(drift_randomly(measure_scene(heat), rng), settings)
+
+    views += [view_of(degrade_randomly(source, dataset.palette, scene.peak, rng)) for _ in range(copies)]
+    dimmed = []
+    for _ in range(copies if condition == HEALTHY else 0):
+        dim = dim_randomly(source, dataset.palette, rng)
+        dimmed += [view_of(dim), view_of(degrade_randomly(dim, dataset.palette, scene.peak, rng))]
+    return Sample(path, condition, digest, scene.background, scene.peak, views, dimmed)

@@ -2,7 +2,8 @@
 
 import hashlib
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
+from dataclasses import replace
 from importlib.metadata import version
 
 import numpy as np
@@ -14,15 +15,16 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
 from thermotor.compiled import Floats
+from thermotor.diagnosis import HEALTHY
 from thermotor.errors import PictureError
 from thermotor.frame import Unit
 from thermotor.model.classifier import Classifier, calibrate, forest_input
 from thermotor.model.dataset import Dataset
 from thermotor.model.forest import Forest
-from thermotor.model.manifest import ConditionRecord, Manifest, PaletteRecord
+from thermotor.model.manifest import ConditionRecord, Manifest, PaletteRecord, no_hotter_than
 from thermotor.model.model import Model
 from thermotor.model.samples import Sample, block_numbers
-from thermotor.vision.features import FeatureSettings
+from thermotor.vision.features import Features, FeatureSettings
 from thermotor.vision.words import word_histogram
 
 WORDS = 48
@@ -41,26 +43,28 @@ _MIN_STRANGENESS_LIMIT = 0.06
 # k-means warns when there are fewer distinct points than centres, and spare centres do no harm.
 warnings.filterwarnings("ignore", category=ConvergenceWarning, message="Number of distinct clusters")
 
+_NEVER_PART_HEAT = Forest.constant([1, 0])
 _OPENMP = ThreadpoolController().select(user_api="openmp")
 
 Mask = NDArray[np.bool_]
 
 
-def learn_centres(points: Floats, count: int, seed: int, *, limit: int | None = None) -> Floats:
-    """k-means on at most `limit` of the points."""
+def learn_centres(points: Floats, count: int, seed: int, *, limit: int | None = None, thorough: bool = False) -> Floats:
+    """k-means on at most `limit` of the points. Unless it is thorough, it is rough and several times quicker."""
     chosen = np.random.default_rng(seed).permutation(len(points))[: limit or count * _POINTS_PER_CENTRE]
-    means = KMeans(min(count, len(chosen)), init="random", n_init=1, max_iter=10, random_state=seed)
+    start, rounds = ("k-means++", 40) if thorough else ("random", 10)
+    means = KMeans(min(count, len(chosen)), init=start, n_init=1, max_iter=rounds, random_state=seed)
     with _OPENMP.limit(limits=1):  # sums over several threads differ from run to run
         return np.ascontiguousarray(means.fit(points[chosen]).cluster_centers_, np.float32)
 
 
-def learn_vocabulary(descriptors: Sequence[Floats], words: int, seed: int) -> Floats:
+def learn_vocabulary(descriptors: Sequence[Floats], words: int, seed: int, *, thorough: bool = False) -> Floats:
     stride = max(sum(map(len, descriptors)) // (2 * words * _POINTS_PER_CENTRE), 1)
     offsets = np.random.default_rng(seed).integers(stride, size=len(descriptors))
     points = np.concatenate([rows[offset::stride] for rows, offset in zip(descriptors, offsets, strict=True)])
     if not len(points):
         raise PictureError("the pictures are flat: no interest point was found in any of them")
-    return learn_centres(points, words, seed)
+    return learn_centres(points, words, seed, thorough=thorough)
 
 
 class _Table:
@@ -89,7 +93,13 @@ class _Table:
         axes = np.ascontiguousarray(scalings[:, : len(self.conditions) - 1].T, np.float32)
         forest = ExtraTreesClassifier(trees, random_state=self.seed).fit(self.vectors(rows, axes), labels)
         prototypes = learn_centres(self.outlines[rows], PROTOTYPES, self.seed, limit=20 * PROTOTYPES)
-        return Classifier(self.vocabulary, axes, Forest.from_scikit_learn(forest), prototypes)
+        return Classifier(self.vocabulary, axes, Forest.from_scikit_learn(forest), _NEVER_PART_HEAT, prototypes)
+
+    def fit_part_heat(self, classifier: Classifier, cool_faults: Set[str], dimmed: list[Features]) -> Forest:
+        faulty = self.vectors(np.isin(self.conditions[self.labels], list(cool_faults)), classifier.axes)
+        vectors = np.concatenate([faulty, [classifier.vector(view) for view in dimmed]])
+        forest = ExtraTreesClassifier(_TRIAL_TREES, class_weight="balanced", random_state=self.seed)
+        return Forest.from_scikit_learn(forest.fit(vectors, np.arange(len(vectors)) >= len(faulty)))
 
 
 def train_model(
@@ -119,9 +129,11 @@ def train_model(
         strangeness[rows] = [trial.strangeness(table.views[row]) for row in np.flatnonzero(rows)]
 
     conditions = [
-        _describe(str(name), samples, strangeness[table.labels == label])
-        for label, name in enumerate(table.conditions)
+        _describe(str(name), samples, strangeness[table.labels == label]) for label, name in enumerate(table.conditions)
     ]
+    if cool_faults := no_hotter_than(conditions, [HEALTHY]):
+        dimmed = [view for sample in samples for view in sample.dimmed]
+        classifier = replace(classifier, part_heat_forest=table.fit_part_heat(classifier, cool_faults, dimmed))
     limits = np.array([condition.strangeness_limit for condition in conditions])
     right = (votes.argmax(axis=1) == table.labels) & (strangeness <= limits[table.labels])
     x_spread, y_spread = np.array([(view.pose.x_spread, view.pose.y_spread) for view in table.views]).T

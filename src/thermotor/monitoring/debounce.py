@@ -17,7 +17,7 @@ class Debouncer:
         self._proposed_seconds = 0.0
         self._paused_seconds = 0.0
 
-    def propose(self, finding: Finding | None, seconds: float, dwell_seconds: float) -> None:
+    def propose(self, finding: Finding | None, dwell_seconds: float, seconds: float) -> None:
         """Say what should stand now, `seconds` after the last call."""
         change = self._change_to(finding)
         self._proposed_seconds = self._proposed_seconds + seconds if change == self._change else 0.0

@@ -1,59 +1,92 @@
 """The `diagnosis` alarm: from each frame's probabilities to a fault that is believed."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 
 from thermotor.conditions import Condition, Severity
 from thermotor.config.alarms import AlarmSettings
-from thermotor.diagnosis import Diagnosis, Reason
+from thermotor.diagnosis import HEALTHY, Diagnosis, Reason
 from thermotor.events import Finding
+from thermotor.health import ThermalState
+from thermotor.monitoring.cool_faults import CoolFaultGate
 from thermotor.monitoring.debounce import Debouncer
 
 # Smoothing takes this share of the raise time, so that it never adds much to the delay that the user chose.
 _SMOOTHING_SHARE = 0.1
 _MAX_SMOOTHING_SECONDS = 2.0
+_HOTTER_RATIO = 1.05
+
+_HEALTHY_BY_BASELINE = Diagnosis(HEALTHY, None)
 
 
 class FaultWatch:
-    def __init__(self, settings: AlarmSettings, conditions: Mapping[str, Condition]) -> None:
+    def __init__(self, settings: AlarmSettings, conditions: Mapping[str, Condition], cool_faults: Set[str]) -> None:
+        self.debouncer = Debouncer()
+        #: What may be said of the motor now: smoothed, and with the thermal state and the baseline in mind.
+        self.diagnosis = Diagnosis.unknown(Reason.STARTING)
         self._settings = settings
         self._conditions = conditions
         self._faults = [name for name, each in conditions.items() if each.severity is not Severity.NONE]
+        self._gate = CoolFaultGate(cool_faults)
         self._smoothing_seconds = min(_SMOOTHING_SHARE * settings.raise_after_seconds, _MAX_SMOOTHING_SECONDS)
-        self.debouncer = Debouncer()
-        #: The smoothed diagnosis.
-        self.diagnosis = Diagnosis.unknown(Reason.STARTING)
+        self._peak_at_finding = 0.0
+        self._is_cooling_after_fault = False
 
-    def observe(self, diagnosis: Diagnosis, seconds: float) -> None:
-        """Take one frame's diagnosis, `seconds` after the last one's."""
+    def lose_sight(self, reason: Reason, seconds: float) -> None:
+        self.observe(Diagnosis.unknown(reason), seconds, ThermalState.UNKNOWN, peak=0)
+
+    def observe(
+        self,
+        diagnosis: Diagnosis,
+        seconds: float,
+        state: ThermalState,
+        *,
+        peak: float,
+        known_healthy: bool = False,
+    ) -> None:
+        """Take one frame's diagnosis, `seconds` after the last. `known_healthy` is the baseline's word."""
+        standing, gate = self.debouncer.standing, self._gate
+        gate.observe(diagnosis, state, seconds)
+        self._is_cooling_after_fault = state is ThermalState.COOLING and (
+            bool(standing) or self._is_cooling_after_fault
+        )
+
+        if known_healthy and diagnosis.condition in self._faults:
+            diagnosis = _HEALTHY_BY_BASELINE
+        elif diagnosis.condition in gate.cool_faults and not gate.is_open:
+            is_part_heat = state is ThermalState.STEADY and gate.looks_healthy
+            diagnosis = Diagnosis.unknown(Reason.PART_HEAT if is_part_heat else Reason.NOT_STEADY)
+        self.diagnosis = self._smooth(diagnosis, seconds)
         if diagnosis.reason:
-            self.diagnosis = diagnosis
             self.debouncer.pause(seconds)
             return
-        self.diagnosis = self._smooth(diagnosis, seconds)
-        settings, standing, probabilities = (
-            self._settings,
-            self.debouncer.standing,
-            self.diagnosis.probabilities,
+        self.debouncer.propose(*self._judge(peak), seconds)
+        if self.debouncer.standing is not standing:
+            self._peak_at_finding = peak
+
+    def _judge(self, peak: float) -> tuple[Finding | None, float]:
+        """What should stand, and for how long that must hold."""
+        settings, standing, chances = self._settings, self.debouncer.standing, self.diagnosis.probabilities
+        fault_chance = sum(chances[name] for name in self._faults) if chances else 0
+        if fault_chance <= settings.clear_probability:
+            return None, settings.clear_after_seconds
+        fault = max(self._faults, key=chances.__getitem__)
+        # On its way down, a faulty motor passes through the heat of every milder fault.
+        is_held = self._is_cooling_after_fault or (fault in self._gate.cool_faults and not self._gate.is_open)
+        if fault_chance < settings.raise_probability or is_held:
+            return standing, 0
+        condition = self._conditions[fault]
+        finding = Finding(fault, condition.severity, condition.title, condition.action, chances[fault])
+        is_urgent = (
+            standing is None
+            or finding.severity.rank > standing.severity.rank
+            or peak > _HOTTER_RATIO * self._peak_at_finding
         )
-        fault_probability = sum(probabilities[name] for name in self._faults)
-        if fault_probability <= settings.clear_probability:
-            self.debouncer.propose(None, seconds, settings.clear_after_seconds)
-        elif fault_probability < settings.raise_probability:
-            self.debouncer.propose(standing, seconds, 0)
-        else:
-            fault = max(self._faults, key=probabilities.__getitem__)
-            condition = self._conditions[fault]
-            finding = Finding(
-                fault, condition.severity, condition.title, condition.action, probabilities[fault]
-            )
-            eases = standing is not None and finding.severity.rank < standing.severity.rank
-            dwell_seconds = settings.clear_after_seconds if eases else settings.raise_after_seconds
-            self.debouncer.propose(finding, seconds, dwell_seconds)
+        return finding, settings.raise_after_seconds if is_urgent else settings.clear_after_seconds
 
     def _smooth(self, diagnosis: Diagnosis, seconds: float) -> Diagnosis:
         before = self.diagnosis.probabilities
-        if not before or not self._smoothing_seconds:
+        if not before or not diagnosis.probabilities or not self._smoothing_seconds:
             return diagnosis
         kept = math.exp(-seconds / self._smoothing_seconds)
         return Diagnosis.likeliest(

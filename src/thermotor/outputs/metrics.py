@@ -10,6 +10,8 @@ from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from thermotor.events import AlarmState
+from thermotor.health import Health, ThermalState
 from thermotor.messages import MotorState
 
 _LATENCY_BOUNDS_SECONDS = (0.0005, 0.001, 0.002, 0.005, 0.01, 0.025, 0.1, 1.0)
@@ -62,18 +64,14 @@ class _NodeCollector(Collector):
 
     def collect(self) -> Iterator[Metric]:
         readings = self._read()
-        info = GaugeMetricFamily(
-            "thermotor_build_info", "The daemon's name and version.", labels=["node", "version"]
-        )
+        info = GaugeMetricFamily("thermotor_build_info", "The daemon's name and version.", labels=["node", "version"])
         info.add_metric([readings.node, self._version], 1)
         yield info
         if readings.mqtt_connected is not None:
             yield GaugeMetricFamily(
                 "thermotor_mqtt_connected", "1 while the broker is connected.", readings.mqtt_connected
             )
-        yield GaugeMetricFamily(
-            "thermotor_outbox_events", "Events that wait for the broker.", readings.outbox_events
-        )
+        yield GaugeMetricFamily("thermotor_outbox_events", "Events that wait for the broker.", readings.outbox_events)
         yield from _motor_metrics(readings.motors)
 
 
@@ -90,7 +88,15 @@ def _motor_metrics(motors: Mapping[str, MotorReadings]) -> list[Metric]:
     dropped = _counter("frames_dropped", "Frames that were lost, or overtaken by a newer one.")
     camera_up = _gauge("camera_up", "1 while frames arrive.")
     probability = _gauge("condition_probability_ratio", "The smoothed chance of a condition.", "condition")
-    active = _gauge("alarm_active", "1 while the alarm's cause stands.", "alarm")
+    active = _gauge("alarm_active", "1 while the alarm stands.", "alarm")
+    info = _gauge("alarm_info", "A standing alarm that is not shelved.", "alarm", "severity", "condition", "action")
+    unacknowledged = _gauge("alarm_unacknowledged", "1 while the alarm waits to be acknowledged.", "alarm")
+    shelved = _gauge("alarm_shelved", "1 while the alarm is shelved.", "alarm")
+    diagnosis = _gauge(
+        "diagnosis_info", "The present condition, and the reason if it is unknown.", "condition", "reason"
+    )
+    thermal = _gauge("thermal_state", "1 for the motor's present thermal state.", "state")
+    health = _gauge("monitor_health", "1 for the monitor's present NE 107 status.", "status")
     celsius = _gauge("region_temperature_celsius", "A region's temperature.", "region", "statistic")
     latency = HistogramMetricFamily(
         "thermotor_frame_latency_seconds",
@@ -105,11 +111,36 @@ def _motor_metrics(motors: Mapping[str, MotorReadings]) -> list[Metric]:
         latency.add_metric([motor], readings.latency_buckets, readings.latency_sum_seconds)
         for condition, chance in state.diagnosis.probabilities.items():
             probability.add_metric([motor, condition], chance)
-        standing = {alarm.alarm for alarm in state.alarms.alarms}
+        diagnosis.add_metric([motor, state.diagnosis.condition, state.diagnosis.reason or ""], 1)
+        for thermal_state in ThermalState:
+            thermal.add_metric([motor, thermal_state], thermal_state is state.diagnosis.thermal_state)
+        for status in Health:
+            health.add_metric([motor, status], status is state.status.health)
+        states = {each.alarm: each.state for each in state.alarms.alarms + state.alarms.cleared_unacknowledged}
         for alarm in readings.alarm_names:
-            active.add_metric([motor, alarm], alarm in standing)
+            alarm_state = states.get(alarm, AlarmState.NORMAL)
+            active.add_metric([motor, alarm], alarm_state.stands)
+            unacknowledged.add_metric([motor, alarm], alarm_state not in (AlarmState.NORMAL, AlarmState.ACKNOWLEDGED))
+            shelved.add_metric([motor, alarm], alarm in state.alarms.shelved_until)
+        for each in state.alarms.alarms:
+            if each.alarm not in state.alarms.shelved_until:
+                info.add_metric([motor, each.alarm, each.severity, each.condition, each.action], 1)
         if state.temperatures.unit == "celsius":
             for region, reading in state.temperatures.regions.items():
                 for statistic in ("max", "mean", "min"):
                     celsius.add_metric([motor, region, statistic], getattr(reading, statistic))
-    return [analysed, dropped, camera_up, probability, active, celsius, latency]
+    return [
+        analysed,
+        dropped,
+        camera_up,
+        probability,
+        diagnosis,
+        thermal,
+        health,
+        active,
+        info,
+        unacknowledged,
+        shelved,
+        celsius,
+        latency,
+    ]

@@ -1,45 +1,68 @@
-"""Keeping the broker up to date: events at least once and in order, and retained topics on the present."""
+"""Keeping the broker up to date, and passing on what it brings."""
 
+import logging
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Protocol
+
+from paho.mqtt.client import MQTTMessage
 
 from thermotor.backoff import Backoff
+from thermotor.commands import Command, parse_command
 from thermotor.config.outputs import MqttSettings
-from thermotor.errors import BrokerError
-from thermotor.log import log, log_sparingly
+from thermotor.config.root import Config
+from thermotor.errors import BrokerError, CommandError
+from thermotor.log import log_sparingly
 from thermotor.messages import MotorState
-from thermotor.outputs.mqtt_client import Connection
+from thermotor.outputs.mqtt_client import Connection, connect
+from thermotor.outputs.mqtt_session import Session
 from thermotor.store.outbox import Outbox
 
-_EVENTS_IN_FLIGHT = 20
-_ACKNOWLEDGE_WITHIN_SECONDS = 15
+_STABLE_AFTER_SECONDS = 30
 _FLUSH_SECONDS = 0.7
 # However a diagnosis flickers, one motor's state goes out no more often than this.
 _STATE_INTERVAL_SECONDS = 0.2
+_MAX_PAYLOAD_BYTES = 64 * 2**10
 
 
-class Publisher:
+class Motor(Protocol):
+    def state(self) -> MotorState: ...
+
+    def command(self, command: Command) -> object: ...
+
+    def receive_input(self, name: str, payload: bytes) -> None: ...
+
+
+class MqttLink:
     """`run` is a thread's whole life. `notify` and `stop` may be called from any other."""
 
     def __init__(
         self,
         settings: MqttSettings,
-        node: str,
+        config: Config,
         client_id: str,
-        motors: Iterable[str],
-        read_state: Callable[[str], MotorState],
+        motors: Mapping[str, Motor],
         outbox: Outbox,
     ) -> None:
         self.connected = False
         self._settings = settings
-        self._root = f"thermotor/{node}"
+        self._root = f"thermotor/{config.node}"
         self._client_id = client_id
-        self._read_state = read_state
+        self._motors = motors
         self._outbox = outbox
         self._wake = threading.Event()
         self._stop = threading.Event()
         self._changed = dict.fromkeys(motors, True)
+        self._handlers: dict[str, list[Callable[[MQTTMessage], None]]] = defaultdict(list)
+        for name, motor in motors.items():
+            if settings.commands:
+                self._handlers[f"{self._root}/{name}/command"].append(partial(_obey, motor))
+            for input_name, source in config.motors[name].inputs:
+                if source:
+                    self._handlers[source.topic].append(partial(_pass_input, motor, input_name))
 
     def notify(self, motor: str) -> None:
         """Say that a motor has a new state or a new event."""
@@ -60,83 +83,67 @@ class Publisher:
                 log_sparingly(str(error), "MQTT: %s. Trying again.", error)
             except Exception:  # noqa: BLE001 (a supervision point)
                 log_sparingly(self._root, "MQTT failed unexpectedly. Trying again.", traceback=True)
-            if time.monotonic() - started > _ACKNOWLEDGE_WITHIN_SECONDS:
+            if time.monotonic() - started > _STABLE_AFTER_SECONDS:
                 backoff.reset()
             self._stop.wait(backoff.next_seconds())
 
     def _connect_and_serve(self) -> None:
         availability = f"{self._root}/availability"
-        connection = Connection(self._settings, self._client_id, self._wake.set, availability)
+        connection = connect(self._settings, self._client_id, self._wake.set, availability)
         try:
-            log.info("MQTT: connected to %s", self._settings.address)
+            log_sparingly(self._root, "MQTT: connected to %s", self._settings.address, level=logging.INFO)
             self.connected = True
-            session = _Session(connection, self._outbox, self._root)
-            self._serve(session, availability)
-            session.send_events()
+            connection.subscribe(self._handlers)
+            session = Session(connection, self._outbox, self._root)
+            self._serve(connection, session, availability)
+            for motor in (motor for motor, changed in self._changed.items() if changed):
+                self._retain_state(session, motor)
             session.retain(availability, "offline")
-            deadline = time.monotonic() + _FLUSH_SECONDS
-            while session.send_events() and time.monotonic() < deadline:
-                time.sleep(0.01)
+            session.flush(_FLUSH_SECONDS)
         finally:
             self.connected = False
             connection.close()
 
-    def _serve(self, session: "_Session", availability: str) -> None:
+    def _serve(self, connection: Connection, session: Session, availability: str) -> None:
         heartbeat_due = 0.0
         sent_at = dict.fromkeys(self._changed, 0.0)
         while not self._stop.is_set():
             self._wake.clear()
-            session.send_events()
+            while connection.received:
+                self._dispatch(connection.received.popleft())
             now = time.monotonic()
             is_heartbeat = now >= heartbeat_due
             for motor, changed in self._changed.items():
                 if is_heartbeat or (changed and now - sent_at[motor] >= _STATE_INTERVAL_SECONDS):
                     self._changed[motor], sent_at[motor] = False, now
-                    for topic, message in self._read_state(motor):
-                        session.retain(f"{self._root}/{motor}/{topic}", message.model_dump_json())
+                    self._retain_state(session, motor)
             if is_heartbeat:
                 # Last, so that whoever sees `online` finds the present state.
                 session.retain(availability, "online")
                 heartbeat_due = now + self._settings.heartbeat_seconds
+            session.exchange()
             held_back = any(self._changed.values())
             self._wake.wait(min(heartbeat_due - now, _STATE_INTERVAL_SECONDS / 2 if held_back else 1))
 
+    def _retain_state(self, session: Session, motor: str) -> None:
+        for topic, message in self._motors[motor].state():
+            session.retain(f"{self._root}/{motor}/{topic}", message.model_dump_json())
 
-class _Session:
-    """What has been sent on one connection and is not yet acknowledged."""
+    def _dispatch(self, message: MQTTMessage) -> None:
+        for handle in self._handlers.get(message.topic, ()):
+            try:
+                if len(message.payload) > _MAX_PAYLOAD_BYTES:
+                    raise CommandError(f"it is past the limit of {_MAX_PAYLOAD_BYTES:,} bytes")
+                handle(message)
+            except CommandError as error:
+                log_sparingly(message.topic, "MQTT: ignored a message on %s: %r", message.topic, str(error))
 
-    def __init__(self, connection: Connection, outbox: Outbox, root: str) -> None:
-        self._connection = connection
-        self._outbox = outbox
-        self._root = root
-        self._sent_at: dict[int, float] = {}
-        self._outbox_positions: dict[int, int] = {}
-        self._last_position = 0
 
-    def retain(self, topic: str, payload: str) -> None:
-        self._send(topic, payload, retain=True)
+def _obey(motor: Motor, message: MQTTMessage) -> None:
+    if message.retain:
+        raise CommandError("a retained command would be repeated at each start, so it is never obeyed")
+    motor.command(parse_command(bytes(message.payload)))
 
-    def send_events(self) -> bool:
-        """Take in acknowledgements, send what the window allows, and say whether anything is in flight."""
-        while not self._connection.acknowledged.empty():
-            message_id = self._connection.acknowledged.get()
-            self._sent_at.pop(message_id, None)
-            if position := self._outbox_positions.pop(message_id, None):
-                self._outbox.mark_delivered(position)
-        if self._connection.lost:
-            raise BrokerError("the connection to the broker was lost")
-        now = time.monotonic()
-        if now - next(iter(self._sent_at.values()), now) > _ACKNOWLEDGE_WITHIN_SECONDS:
-            raise BrokerError("the broker has stopped acknowledging messages")
-        room = _EVENTS_IN_FLIGHT - len(self._outbox_positions)
-        for position, event in self._outbox.waiting(self._last_position, room):
-            message_id = self._send(
-                f"{self._root}/{event.motor}/events", event.model_dump_json(), retain=False
-            )
-            self._outbox_positions[message_id] = self._last_position = position
-        return bool(self._sent_at)
 
-    def _send(self, topic: str, payload: str, *, retain: bool) -> int:
-        message_id = self._connection.publish(topic, payload, retain=retain)
-        self._sent_at[message_id] = time.monotonic()
-        return message_id
+def _pass_input(motor: Motor, name: str, message: MQTTMessage) -> None:
+    motor.receive_input(name, bytes(message.payload))

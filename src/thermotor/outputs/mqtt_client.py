@@ -5,40 +5,68 @@ would then land on top of the new one; a fresh client has no backlog.
 """
 
 import threading
-from collections.abc import Callable
-from queue import SimpleQueue
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import Any
 
-from paho.mqtt.client import Client
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from thermotor.config.outputs import MqttSettings
 from thermotor.errors import BrokerError
 
 _KEEPALIVE_SECONDS = 15
 _CONNECT_TIMEOUT_SECONDS = 5
+_MOST_IN_FLIGHT = 100
+_MOST_RECEIVED_WAITING = 10_000
+
+
+class _VersionRefusedError(BrokerError):
+    pass
+
+
+def connect(
+    settings: MqttSettings, client_id: str, wake: Callable[[], None], will_topic: str | None = None
+) -> "Connection":
+    """MQTT 5 where the broker has it: only there are we told of a refused message or a retained command."""
+    try:
+        return Connection(settings, client_id, wake, will_topic, MQTTProtocolVersion.MQTTv5)
+    except _VersionRefusedError:
+        return Connection(settings, client_id, wake, will_topic, MQTTProtocolVersion.MQTTv311)
 
 
 class Connection:
     """paho's callbacks only note what happened and call `wake`: an exception in one would kill its thread."""
 
     def __init__(
-        self, settings: MqttSettings, client_id: str, wake: Callable[[], None], will_topic: str | None = None
+        self,
+        settings: MqttSettings,
+        client_id: str,
+        wake: Callable[[], None],
+        will_topic: str | None,
+        version: MQTTProtocolVersion,
     ) -> None:
         """Connect, or raise BrokerError. The will is a retained `offline`."""
-        #: The ids of the messages that the broker has acknowledged.
-        self.acknowledged: SimpleQueue[int] = SimpleQueue()
+        #: The id of each message that the broker has answered, and its answer.
+        self.answers: deque[tuple[int, ReasonCode]] = deque()
+        self.received: deque[MQTTMessage] = deque(maxlen=_MOST_RECEIVED_WAITING)
         self.lost = False
+        #: How many messages may be unanswered at once.
+        self.window = _MOST_IN_FLIGHT
         self._wake = wake
-        self._answered = threading.Event()
-        self._answer: ReasonCode | None = None
+        self._greeted = threading.Event()
+        self._greeting: ReasonCode | None = None
 
-        self._client = client = Client(CallbackAPIVersion.VERSION2, client_id, reconnect_on_failure=False)
+        client = Client(CallbackAPIVersion.VERSION2, client_id, protocol=version, reconnect_on_failure=False)
+        self._client = client
         client.connect_timeout = _CONNECT_TIMEOUT_SECONDS
-        client.max_inflight_messages = 0  # no limit: the caller keeps its own window
-        client.on_connect = lambda _client, _data, _flags, code, _properties: self._on_answer(code)
+        client.max_inflight_messages = 0  # no limit: the caller keeps to `window`
+        client.on_connect = lambda _client, _data, _flags, code, properties: self._on_greeting(code, properties)
         client.on_disconnect = lambda *_: self._on_lost()
-        client.on_publish = lambda _client, _data, message_id, *_: self._on_acknowledged(message_id)
+        client.on_publish = lambda _client, _data, message_id, code, _: self._note(self.answers, (message_id, code))
+        client.on_message = lambda _client, _data, message: self._note(self.received, message)
         if will_topic:
             client.will_set(will_topic, "offline", qos=1, retain=True)
         try:
@@ -46,31 +74,42 @@ class Connection:
         except (OSError, UnicodeError) as error:
             raise BrokerError(f"cannot reach the broker at {settings.address}: {error}") from error
         client.loop_start()
-        self._answered.wait(_CONNECT_TIMEOUT_SECONDS)
-        if self._answer is None or self._answer.is_failure:
+        self._greeted.wait(_CONNECT_TIMEOUT_SECONDS)
+        if self._greeting is None or self._greeting.is_failure:
             self.close()
-            cause = self._answer or "no MQTT answer"
-            raise BrokerError(f"the broker at {settings.address} refused the connection: {cause}")
+            is_version = self._greeting is None or self._greeting == "Unsupported protocol version"
+            cause = self._greeting or "no MQTT answer"
+            kind = _VersionRefusedError if is_version else BrokerError
+            raise kind(f"the broker at {settings.address} refused the connection: {cause}")
+
+    def subscribe(self, topics: Iterable[str]) -> None:
+        for topic in topics:
+            if self._client.protocol is MQTTProtocolVersion.MQTTv5:
+                self._client.subscribe(topic, options=SubscribeOptions(qos=1, retainAsPublished=True))
+            else:
+                self._client.subscribe(topic, qos=1)
 
     def publish(self, topic: str, payload: str, *, retain: bool) -> int:
-        """Send at QoS 1, and return the id that the acknowledgement will carry."""
+        """Send at QoS 1, and return the id that the answer will carry."""
         return self._client.publish(topic, payload, qos=1, retain=retain).mid
 
     def close(self) -> None:
-        self._client.disconnect()
-        self._client.loop_stop()
+        client = self._client
+        client.disconnect()
+        client.loop_stop()
         # The callbacks tie the client to us in a cycle, which would keep its sockets open.
-        self._client.on_connect = self._client.on_disconnect = self._client.on_publish = None
+        client.on_connect = client.on_disconnect = client.on_publish = client.on_message = None
 
-    def _on_answer(self, code: ReasonCode) -> None:
-        self._answer = code
-        self._answered.set()
+    def _on_greeting(self, code: ReasonCode, properties: object) -> None:
+        self._greeting = code
+        self.window = min(self.window, getattr(properties, "ReceiveMaximum", self.window))
+        self._greeted.set()
 
     def _on_lost(self) -> None:
         self.lost = True
-        self._answered.set()
+        self._greeted.set()
         self._wake()
 
-    def _on_acknowledged(self, message_id: int) -> None:
-        self.acknowledged.put(message_id)
+    def _note(self, queue: deque[Any], item: object) -> None:
+        queue.append(item)
         self._wake()

@@ -1,43 +1,86 @@
-"""From a frame to an observation. The daemon and `replay` share it."""
+"""From a frame to an observation. The daemon, `replay` and `commission` share it."""
 
-import cv2
+import zlib
 
 from thermotor.conditions import Severity
 from thermotor.config.root import Config
+from thermotor.diagnosis import Reason
 from thermotor.errors import ConfigError, ModelError
-from thermotor.frame import Frame
+from thermotor.frame import Frame, Unit
+from thermotor.model.manifest import no_hotter_than
 from thermotor.model.model import Model
-from thermotor.observation import Observation, RegionReading
-from thermotor.vision.scene import measure_scene
+from thermotor.monitoring.monitor import Knowledge, Monitor
+from thermotor.observation import Observation
+from thermotor.palette import MAX_STRAY_RATIO
+from thermotor.vision.regions import Layout
+from thermotor.vision.scene import Scene, measure_scene
+
+# A rise below this, in kelvin, levels or counts, is a room's own unevenness.
+_COLD_PEAK = 1.5
+
+
+def load_model(config: Config, motor: str) -> Model:
+    name = config.model_of(motor)
+    try:
+        model = Model.load(name)
+    except ModelError as error:
+        raise ConfigError(f"model of motors.{motor}: {error}") from error
+    if all(config.describe(condition).severity is not Severity.NONE for condition in model.conditions):
+        raise ConfigError(
+            f"{name} has no healthy condition, so every frame would be a fault. Add [conditions.NAME] "
+            f'with severity = "none" for one of: {", ".join(model.conditions)}.'
+        )
+    return model
 
 
 def load_models(config: Config) -> dict[str, Model]:
     """Each motor's model. Motors that name the same file share it."""
-    loaded: dict[str, Model] = {}
-    for motor in config.motors:
-        if (name := config.model_of(motor)) in loaded:
-            continue
-        try:
-            loaded[name] = model = Model.load(name)
-        except ModelError as error:
-            raise ConfigError(f"model of motors.{motor}: {error}") from error
-        if all(config.describe(condition).severity is not Severity.NONE for condition in model.conditions):
-            raise ConfigError(
-                f"{name} has no healthy condition, so every frame would be a fault. Add [conditions.NAME] "
-                f'with severity = "none" for one of: {", ".join(model.conditions)}.'
-            )
+    users = {config.model_of(motor): motor for motor in config.motors}
+    loaded = {name: load_model(config, motor) for name, motor in users.items()}
     return {motor: loaded[config.model_of(motor)] for motor in config.motors}
 
 
 class Analyser:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, config: Config, motor: str, model: Model) -> None:
         self.model = model
+        self.settings = config.motors[motor]
+        conditions = {name: config.describe(name) for name in model.conditions}
+        healthy = [name for name, condition in conditions.items() if condition.severity is Severity.NONE]
+        cold_peak = min(model.blank_peak, _COLD_PEAK) if model.manifest.unit is not Unit.COUNTS else model.blank_peak
+        self.knowledge = Knowledge(conditions, no_hotter_than(model.manifest.conditions, healthy), cold_peak)
+        self._layout: Layout | None = None
+
+    def new_monitor(self, now: float, stall_seconds: float | None = None) -> Monitor:
+        return Monitor(self.settings, self.knowledge, now, stall_seconds or self.settings.stall_seconds)
+
+    def scene_of(self, frame: Frame) -> Scene:
+        return measure_scene(self._layout_for(frame).unmask(frame.heat))
 
     def analyse(self, frame: Frame) -> Observation:
-        diagnosis = self.model.diagnose_scene(frame, measure_scene(frame.heat))
-        gain, offset = frame.calibration or (1, 0)
-        low, high, _, (x, y) = cv2.minMaxLoc(frame.heat)
-        height, width = frame.heat.shape
-        high, mean, low = (gain * value + offset for value in (high, float(frame.heat.mean()), low))
-        whole = RegionReading(high, mean, low, hottest=(x / width, y / height))
-        return Observation(diagnosis, {"frame": whole}, frame.calibration is not None)
+        scene = self.scene_of(frame)
+        return Observation(
+            diagnosis=self.model.diagnose_scene(frame, scene),
+            unit=frame.unit,
+            calibration=frame.calibration,
+            background=scene.background,
+            peak=scene.peak,
+            span_used_ratio=(scene.background + float(scene.quantiles[-1])) / frame.ceiling,
+            pose=scene.pose,
+            portrait=scene.portrait,
+            flaw=self._flaw(frame, scene),
+            fingerprint=zlib.crc32(scene.rise.data, hash(scene.background) & 0xFFFFFFFF),
+            regions=self._layout_for(frame).measure(frame.heat, frame.calibration),
+        )
+
+    def _layout_for(self, frame: Frame) -> Layout:
+        layout = self._layout
+        if layout is None or layout.shape != frame.heat.shape:
+            layout = self._layout = Layout(frame.heat.shape, self.settings.regions, self.settings.masks.values())
+        return layout
+
+    def _flaw(self, frame: Frame, scene: Scene) -> Reason | None:
+        if frame.stray_ratio > MAX_STRAY_RATIO:
+            return Reason.WRONG_PALETTE
+        if scene.background + scene.peak >= frame.ceiling - 1:
+            return Reason.SATURATED
+        return Reason.BLANK if scene.peak <= self.knowledge.cold_peak else None

@@ -10,7 +10,7 @@ from thermotor.cameras.opening import open_camera
 from thermotor.config.root import Config, MotorSettings
 from thermotor.errors import BrokerError, CameraError
 from thermotor.frame import Frame
-from thermotor.outputs.mqtt_client import Connection
+from thermotor.outputs.mqtt_client import connect
 from thermotor.runtime.analysis import Analyser, load_models
 
 _FRAME_WITHIN_SECONDS = 15
@@ -32,16 +32,14 @@ def run_checks(config: Config) -> Iterator[Check]:
         except CameraError as error:
             yield Check(f"{motor} camera", False, str(error))
             continue
-        diagnosis = Analyser(model).analyse(frame).diagnosis
+        diagnosis = Analyser(config, motor, model).analyse(frame).diagnosis
         verdict = f"unknown. {diagnosis.reason.explanation}" if diagnosis.reason else diagnosis.condition
         height, width = frame.heat.shape
-        yield Check(
-            f"{motor} camera", True, f"{width}x{height} in {frame.unit}; the first frame is {verdict}"
-        )
+        yield Check(f"{motor} camera", True, f"{width}x{height} in {frame.unit}; the first frame is {verdict}")
     if config.mqtt:
         try:
             # With an id of its own and no will, so that a running daemon is not disturbed.
-            Connection(config.mqtt, "", wake=lambda: None).close()
+            connect(config.mqtt, "", wake=lambda: None).close()
             yield Check("broker", True, f"connected to {config.mqtt.address}")
         except BrokerError as error:
             yield Check("broker", False, str(error))

@@ -9,13 +9,15 @@ from pathlib import Path
 from thermotor.config.root import Config
 from thermotor.log import log
 from thermotor.outputs.metrics import NodeReadings, make_registry
-from thermotor.outputs.mqtt import Publisher
+from thermotor.outputs.mqtt import MqttLink
 from thermotor.parallel import core_count
 from thermotor.runtime.analysis import load_models
 from thermotor.runtime.pool import Pool
+from thermotor.runtime.state_folder import claim, listen_for_commands
 from thermotor.runtime.station import Station
 from thermotor.runtime.warm_up import warm_up
 from thermotor.store.outbox import Outbox
+from thermotor.web.api import Api
 from thermotor.web.app import make_app
 from thermotor.web.server import HttpServer
 
@@ -36,9 +38,7 @@ def client_id(config: Config) -> str:
         config.state_dir,
         config.node,
     )
-    return (
-        "thermotor" + hashlib.sha256(repr(identity).encode()).hexdigest()[:14]
-    )  # 23 characters suit any broker
+    return "thermotor" + hashlib.sha256(repr(identity).encode()).hexdigest()[:14]  # 23 characters suit any broker
 
 
 class Daemon:
@@ -46,29 +46,22 @@ class Daemon:
         """Raises if anything is wrong with the configuration, before a camera or the broker is touched."""
         self._config = config
         models = load_models(config)
-        self.http = HttpServer(config.http, make_app(make_registry(self._readings), self.is_working))
+        self._claim = claim(config)
         warm_up(models.values())
         self._outbox = Outbox(config.node)
         self._pool = Pool(config.workers or min(core_count(), len(config.motors)))
         self.stations = {
-            name: Station(name, config, model, self._pool, self._outbox, self._notify)
-            for name, model in models.items()
+            name: Station(name, config, model, self._pool, self._outbox, self._notify) for name, model in models.items()
         }
-        self._publisher = config.mqtt and Publisher(
-            config.mqtt,
-            config.node,
-            client_id(config),
-            self.stations,
-            lambda motor: self.stations[motor].state(),
-            self._outbox,
-        )
-        self._outputs: list[HttpServer | Publisher] = [
+        app = make_app(config.http, Api(config.node, self.stations), make_registry(self._readings), self.is_working)
+        self.http = HttpServer(config.http, app, listen_for_commands(config))
+        self._mqtt = config.mqtt and MqttLink(config.mqtt, config, client_id(config), self.stations, self._outbox)
+        self._outputs: list[HttpServer | MqttLink] = [
             self.http,
-            *([self._publisher] if self._publisher else []),
+            *([self._mqtt] if self._mqtt else []),
         ]
         self._threads = [
-            threading.Thread(target=output.run, name=type(output).__name__, daemon=True)
-            for output in self._outputs
+            threading.Thread(target=output.run, name=type(output).__name__, daemon=True) for output in self._outputs
         ]
 
     def start(self) -> None:
@@ -98,10 +91,10 @@ class Daemon:
             thread.join(max(deadline - time.monotonic(), 0))
 
     def _notify(self, motor: str) -> None:
-        if self._publisher:
-            self._publisher.notify(motor)
+        if self._mqtt:
+            self._mqtt.notify(motor)
 
     def _readings(self) -> NodeReadings:
         motors = {name: station.readings() for name, station in self.stations.items()}
-        connected = self._publisher.connected if self._publisher else None
+        connected = self._mqtt.connected if self._mqtt else None
         return NodeReadings(self._config.node, motors, connected, len(self._outbox))

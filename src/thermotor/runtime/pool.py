@@ -12,9 +12,7 @@ from thermotor.log import log_sparingly
 class Lane:
     """One camera's way into the pool. One worker at a time serves it, so results come in frame order."""
 
-    def __init__(
-        self, name: str, work: Callable[[Frame, float], None], ready: "SimpleQueue[Lane | None]"
-    ) -> None:
+    def __init__(self, name: str, work: Callable[[Frame, float], None], ready: "SimpleQueue[Lane | None]") -> None:
         self.name = name
         self.dropped = 0
         self.failed = 0
@@ -55,8 +53,7 @@ class Pool:
     def __init__(self, workers: int) -> None:
         self._ready: SimpleQueue[Lane | None] = SimpleQueue()
         self._threads = [
-            threading.Thread(target=self._serve, name=f"worker-{number}", daemon=True)
-            for number in range(workers)
+            threading.Thread(target=self._serve, name=f"worker-{number}", daemon=True) for number in range(workers)
         ]
         for thread in self._threads:
             thread.start()

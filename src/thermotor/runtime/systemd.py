@@ -12,8 +12,6 @@ def notify(*assignments: str) -> None:
         return
     try:
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as manager:
-            manager.sendto(
-                "\n".join(assignments).encode(), "\0" + address[1:] if address[0] == "@" else address
-            )
+            manager.sendto("\n".join(assignments).encode(), "\0" + address[1:] if address[0] == "@" else address)
     except OSError as error:
         log_sparingly(address, "Cannot notify systemd: %s", error)

@@ -14,5 +14,5 @@ def warm_up(models: Iterable[Model]) -> None:
     for model in set(models):
         frame = Frame.from_picture(np.zeros((HEIGHT, WIDTH, 3), np.uint8), model.palette)
         features = extract_features(measure_scene(frame.heat), model.manifest.features)
-        model.classifier.votes(features)
+        model.classifier.forest.probabilities(model.classifier.vector(features))
         model.classifier.strangeness(features)

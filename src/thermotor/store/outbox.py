@@ -3,10 +3,9 @@
 import threading
 from collections import Counter
 from itertools import count, islice
-from uuid import uuid4
 
 from thermotor.events import Event
-from thermotor.messages import EventMessage
+from thermotor.messages import EventMessage, utc_now
 
 
 class Outbox:
@@ -21,22 +20,10 @@ class Outbox:
         return len(self._waiting)
 
     def add(self, motor: str, event: Event) -> EventMessage:
-        finding = event.finding
         with self._lock:
             self._sequences[motor] += 1
-            message = self._waiting[next(self._positions)] = EventMessage(
-                id=str(uuid4()),
-                seq=self._sequences[motor],
-                node=self._node,
-                motor=motor,
-                event=event.kind,
-                alarm=event.alarm,
-                severity=finding.severity,
-                condition=finding.condition,
-                confidence=finding.confidence,
-                message=finding.message,
-                action=finding.action,
-            )
+            message = EventMessage.of(event, self._node, motor, self._sequences[motor], utc_now())
+            self._waiting[next(self._positions)] = message
         return message
 
     def waiting(self, after: int, limit: int) -> list[tuple[int, EventMessage]]:

@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import cv2
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from thermotor.compiled import Floats, Ints, kernel
-from thermotor.vision.descriptor import DESCRIPTOR_LENGTH
-from thermotor.vision.portrait import PORTRAIT_HEIGHT, PORTRAIT_WIDTH, Pose, cut_portrait, locate_motor
+from thermotor.observation import PORTRAIT_HEIGHT, PORTRAIT_WIDTH, Pose
 from thermotor.vision.scene import QUANTILE_COUNT, Scene
+from thermotor.vision.sift import sift
 from thermotor.vision.surf import surf
 
 OUTLINE_LENGTH = PORTRAIT_HEIGHT * PORTRAIT_WIDTH
@@ -50,9 +49,8 @@ class Features:
 
 def extract_features(scene: Scene, settings: FeatureSettings) -> Features:
     peak = max(scene.peak, _MIN_PEAK)
-    pose = locate_motor(scene)
     points, descriptors = (_surf if settings.descriptor == "surf" else _sift)(scene.rise, peak, settings)
-    return Features(pose, points, descriptors, *_summarise(cut_portrait(scene, pose), scene.quantiles, peak))
+    return Features(scene.pose, points, descriptors, *_summarise(scene.portrait, scene.quantiles, peak))
 
 
 def _surf(rise: Floats, peak: float, settings: FeatureSettings) -> tuple[Floats, Floats]:
@@ -70,12 +68,7 @@ def _surf(rise: Floats, peak: float, settings: FeatureSettings) -> tuple[Floats,
 def _sift(rise: Floats, peak: float, settings: FeatureSettings) -> tuple[Floats, Floats]:
     # SIFT takes 8 bits, so a fifth of the range is kept for what is hotter than the peak.
     image = _to_contrast(rise, 1.25 * peak, 0, 255).astype(np.uint8)
-    detector = cv2.SIFT.create(settings.max_points, settings.layers, contrastThreshold=0.01)
-    keypoints, descriptors = detector.detectAndCompute(image, None)
-    if not keypoints:
-        return np.empty((0, 3), np.float32), np.empty((0, DESCRIPTOR_LENGTH), np.float32)
-    points = np.array([(*keypoint.pt, keypoint.size) for keypoint in keypoints], np.float32)
-    return points, np.float32(1 / 512) * descriptors.astype(np.float32)  # OpenCV scales them to 512
+    return sift(image, layers=settings.layers, max_points=settings.max_points)
 
 
 @kernel

@@ -1,15 +1,12 @@
 """The motor cut out of its scene, centred and scaled, so that where the camera points does not matter."""
 
-from dataclasses import dataclass
 from typing import cast
 
 import cv2
 import numpy as np
 
 from thermotor.compiled import Floats, kernel
-from thermotor.vision.scene import Scene
-
-PORTRAIT_WIDTH, PORTRAIT_HEIGHT = 32, 24
+from thermotor.observation import PORTRAIT_HEIGHT, PORTRAIT_WIDTH, Pose
 
 # A pixel starts to count as motor at the first share of the peak, and counts fully from the second.
 _EDGE_SHARES = (0.3, 0.6)
@@ -19,21 +16,11 @@ _REACH = (3.0, 2.5)
 _MIN_SPREAD_PIXELS = 2.0
 
 
-@dataclass(frozen=True, slots=True)
-class Pose:
-    """The centre and the standard deviations of the motor's pixels, in the scene's pixels."""
-
-    x: float
-    y: float
-    x_spread: float
-    y_spread: float
+def locate_motor(rise: Floats, peak: float) -> Pose:
+    return Pose(*_locate(rise, peak))
 
 
-def locate_motor(scene: Scene) -> Pose:
-    return Pose(*_locate(scene.rise, scene.peak))
-
-
-def cut_portrait(scene: Scene, pose: Pose) -> Floats:
+def cut_portrait(rise: Floats, pose: Pose) -> Floats:
     """(PORTRAIT_HEIGHT, PORTRAIT_WIDTH): mean rise over a grid that is tied to the motor."""
     columns, rows = 2 * PORTRAIT_WIDTH, 2 * PORTRAIT_HEIGHT
     x_step, y_step = 2 * _REACH[0] * pose.x_spread / columns, 2 * _REACH[1] * pose.y_spread / rows
@@ -41,7 +28,7 @@ def cut_portrait(scene: Scene, pose: Pose) -> Floats:
         [[x_step, 0, pose.x - x_step * (columns - 1) / 2], [0, y_step, pose.y - y_step * (rows - 1) / 2]]
     )
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    fine = cv2.warpAffine(scene.rise, to_scene, (columns, rows), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    fine = cv2.warpAffine(rise, to_scene, (columns, rows), flags=flags, borderMode=cv2.BORDER_REPLICATE)
     return cast(Floats, cv2.resize(fine, (PORTRAIT_WIDTH, PORTRAIT_HEIGHT), interpolation=cv2.INTER_AREA))
 
 

@@ -1,4 +1,4 @@
-"""From a heat field of any size to a small, clean one, with its background and its peak measured."""
+"""From a heat field of any size to a small, clean one, with its background and its motor measured."""
 
 from dataclasses import dataclass
 from typing import cast
@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 
 from thermotor.compiled import Floats
+from thermotor.observation import Pose
+from thermotor.vision.portrait import cut_portrait, locate_motor
 
 # All analysis runs at this size. It halves the noise of a 320x240 picture, and keeps the cooling fins.
 WIDTH, HEIGHT = 160, 120
@@ -29,10 +31,13 @@ class Scene:
     peak: float
     #: Rises that fixed shares of the view stay below.
     quantiles: Floats
+    pose: Pose
+    #: The rise over a grid that is tied to the pose.
+    portrait: Floats
 
     def scaled(self, factor: float) -> "Scene":
-        gain = np.float32(factor)
-        return Scene(self.rise * gain, self.background * factor, self.peak * factor, self.quantiles * gain)
+        rise, quantiles, portrait = (each * np.float32(factor) for each in (self.rise, self.quantiles, self.portrait))
+        return Scene(rise, self.background * factor, self.peak * factor, quantiles, self.pose, portrait)
 
 
 def measure_scene(heat: Floats) -> Scene:
@@ -41,7 +46,9 @@ def measure_scene(heat: Floats) -> Scene:
     background = _mean_between(ordered, _BACKGROUND_SHARE)
     quantiles = ordered[(_QUANTILES * len(ordered)).astype(np.intp)]
     peak = _mean_between(ordered, _PEAK_SHARE) - background
-    return Scene(field - np.float32(background), background, peak, quantiles - np.float32(background))
+    rise = field - np.float32(background)
+    pose = locate_motor(rise, peak)
+    return Scene(rise, background, peak, quantiles - np.float32(background), pose, cut_portrait(rise, pose))
 
 
 def _mean_between(ordered: Floats, shares: tuple[float, float]) -> float:

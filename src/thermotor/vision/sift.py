@@ -12,9 +12,7 @@ _CONTRAST_THRESHOLD = 0.01
 
 def sift(image: Bytes, *, layers: int = 3, max_points: int) -> tuple[Floats, Floats]:
     """The strongest points as (n, 3) of x, y and size, and their (n, 128) descriptors of unit length."""
-    keypoints, descriptors = cv2.SIFT.create(max_points, layers, _CONTRAST_THRESHOLD).detectAndCompute(
-        image, None
-    )
+    keypoints, descriptors = cv2.SIFT.create(max_points, layers, _CONTRAST_THRESHOLD).detectAndCompute(image, None)
     if not keypoints:
         return np.empty((0, 3), np.float32), np.empty((0, DESCRIPTOR_LENGTH), np.float32)
     points = np.array([(*keypoint.pt, keypoint.size) for keypoint in keypoints], np.float32)

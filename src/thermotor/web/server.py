@@ -10,7 +10,7 @@ from thermotor.errors import ThermotorError
 
 
 class HttpServer:
-    def __init__(self, settings: HttpSettings, app: ASGIApp) -> None:
+    def __init__(self, settings: HttpSettings, app: ASGIApp, command_socket: socket.socket) -> None:
         """Takes the port at once, so that a clash stops the start and is not lost in a thread."""
         address = settings.listen
         try:
@@ -20,6 +20,7 @@ class HttpServer:
             fix = "Set another address under [http] listen."
             raise ThermotorError(f"cannot listen on {address}: {error.strerror}. {fix}") from error
         self.address = address._replace(port=self._socket.getsockname()[1])
+        self._command_socket = command_socket
         config = uvicorn.Config(
             app,
             log_config=None,
@@ -34,7 +35,7 @@ class HttpServer:
         self._server = uvicorn.Server(config)
 
     def run(self) -> None:
-        self._server.run([self._socket])
+        self._server.run([self._socket, self._command_socket])
 
     def stop(self) -> None:
         self._server.should_exit = True

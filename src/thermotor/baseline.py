@@ -1,0 +1,43 @@
+"""A baseline: how one motor looks when it is healthy, at each load that it was watched at."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from thermotor.frame import Unit
+from thermotor.observation import PORTRAIT_HEIGHT, PORTRAIT_WIDTH, Observation, Pose
+
+FORMAT_VERSION = 1
+MAX_LOADS = 64
+
+_Row = Annotated[list[float], Field(min_length=PORTRAIT_WIDTH, max_length=PORTRAIT_WIDTH)]
+Grid = Annotated[list[_Row], Field(min_length=PORTRAIT_HEIGHT, max_length=PORTRAIT_HEIGHT)]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Load(_Record):
+    """One steady spell."""
+
+    #: The motor's median rise over the background.
+    peak: float = Field(gt=0)
+    #: The median portrait, and the most that each of its cells reaches, as shares of the peak.
+    typical: Grid
+    upper: Grid
+    #: The least and the greatest of each of the pose's values.
+    pose_range: tuple[Pose, Pose]
+
+
+class Baseline(_Record):
+    format_version: Literal[1] = 1
+    unit: Unit
+    kelvin_per_unit: float | None = Field(gt=0)
+    loads: list[Load] = Field(min_length=1, max_length=MAX_LOADS)
+
+    def suits(self, observation: Observation) -> bool:
+        """Stating a span that was always there does not outdate a baseline. Changing it does."""
+        if observation.calibration is None or self.kelvin_per_unit is None:
+            return self.unit is observation.unit
+        return self.unit is observation.unit and abs(observation.calibration[0] / self.kelvin_per_unit - 1) < 0.01

@@ -1,0 +1,97 @@
+"""Recordings: a folder of lossless pictures that are named by their UTC times, or any folder or video."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from itertools import count, pairwise
+from pathlib import Path
+from statistics import median
+
+import cv2
+
+from thermotor.cameras.decoding import Decoder
+from thermotor.config.base import check_name
+from thermotor.errors import PictureError
+from thermotor.files import write_atomically
+from thermotor.frame import Frame, as_picture
+from thermotor.pictures import PICTURE_SUFFIXES, encode_lossless, find_pictures, read_picture
+
+# The name is the format: a later one that changes what a recording means must change the name too.
+_NAME_FORMAT = "%Y%m%dT%H%M%S.%fZ"
+
+
+def label_folder(root: Path, label: str) -> Path:
+    """Make the folder for one condition's frames."""
+    try:
+        folder = root / check_name(label)
+    except ValueError as error:
+        raise PictureError(f"the label {label!r} cannot name a folder: {error}") from error
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def save_frame(folder: Path, frame: Frame, time: datetime) -> Path:
+    suffix, content = encode_lossless(frame.to_picture())
+    path = folder / (time.astimezone(UTC).strftime(_NAME_FORMAT) + suffix)
+    write_atomically(path, content)
+    return path
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    #: Seconds from the start, and a function that decodes the frame or raises PictureError.
+    frames: Iterator[tuple[float, Callable[[], Frame]]]
+    length: int
+    interval_seconds: float
+    #: When the first frame was taken, if the recording says.
+    start: datetime | None = None
+
+
+def open_recording(
+    path: Path, decoder: Decoder, interval_seconds: float | None, default_fps: float | None
+) -> Recording:
+    """`interval_seconds` overrides the recording's own clock, and `default_fps` stands in for a missing one."""
+    if path.is_file() and path.suffix.lower() not in PICTURE_SUFFIXES:
+        return _open_video(path, decoder, interval_seconds)
+    if not (paths := find_pictures(path)):
+        raise PictureError(f"{path} holds no BMP, PNG, JPEG or TIFF pictures")
+
+    def load(path: Path) -> Frame:
+        return decoder.decode(read_picture(path))
+
+    timed = sorted((time, each) for each in paths if (time := _time_of(each)))
+    if interval_seconds is None and len(timed) == len(paths):
+        seconds = [(time - timed[0][0]).total_seconds() for time, _ in timed]
+        usual = median([later - earlier for earlier, later in pairwise(seconds)] or [1])
+        loaders = (partial(load, each) for _, each in timed)
+        return Recording(zip(seconds, loaders, strict=True), len(paths), usual, timed[0][0])
+    if interval_seconds is None and timed:
+        stray = next(each for each in paths if not _time_of(each))
+        raise PictureError(f"{stray} has no time in its name, as the others have. Move it, or give --interval-seconds.")
+    step = interval_seconds or 1 / (default_fps or 1)
+    return Recording(((index * step, partial(load, each)) for index, each in enumerate(paths)), len(paths), step)
+
+
+def _time_of(path: Path) -> datetime | None:
+    try:
+        return datetime.strptime(path.stem, _NAME_FORMAT).replace(tzinfo=UTC)
+    except ValueError:
+        return None
+
+
+def _open_video(path: Path, decoder: Decoder, interval_seconds: float | None) -> Recording:
+    video = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
+    if not video.isOpened():
+        raise PictureError(f"{path}: not a picture, and not a video that can be read")
+
+    def frames() -> Iterator[tuple[float, Callable[[], Frame]]]:
+        for index in count():
+            delivered, picture = video.read()
+            if not delivered:
+                return
+            seconds = index * interval_seconds if interval_seconds else video.get(cv2.CAP_PROP_POS_MSEC) / 1000
+            yield seconds, partial(decoder.decode, as_picture(picture))
+
+    usual = interval_seconds or 1 / (video.get(cv2.CAP_PROP_FPS) or 1)
+    return Recording(frames(), max(int(video.get(cv2.CAP_PROP_FRAME_COUNT)), 1), usual)

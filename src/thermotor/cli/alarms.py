@@ -1,0 +1,51 @@
+"""`alarms`: listing, acknowledging, shelving and testing, through the running daemon's API."""
+
+import json
+from typing import Annotated, Any, Literal
+
+import typer
+
+from thermotor.cli.service import DEFAULT_CONFIG, ConfigOption
+from thermotor.cli.terminal import JsonFlag, print_table, say, say_json
+
+
+def alarms(
+    action: Annotated[Literal["list", "acknowledge", "shelve", "unshelve", "test"], typer.Argument()] = "list",
+    motor: Annotated[str | None, typer.Argument(help="Needed when there are several, except to list.")] = None,
+    alarm: Annotated[str | None, typer.Argument(help="Default: each alarm that the action applies to.")] = None,
+    config: ConfigOption = DEFAULT_CONFIG,
+    minutes: Annotated[
+        float | None,
+        typer.Option(metavar="N", help="How long to shelve (default 480) or to test (default 1.5)."),
+    ] = None,
+    note: Annotated[str | None, typer.Option(help="Goes out with the event, and into the history.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """List, acknowledge, shelve or test the running daemon's alarms."""
+    from thermotor.config.load import load_config
+    from thermotor.runtime.client import DaemonClient
+
+    settings = load_config(config)
+    client = DaemonClient(settings)
+    if action == "list":
+        names = [settings.motor_named(motor)] if motor else settings.motors
+        states = json.loads(client.request("GET", "motors"))["motors"]
+        listed = {name: state["alarms"] for name, state in states.items() if name in names}
+        say_json(listed) if as_json else _print_alarms(listed)
+        return
+    command = {"command": action, "alarm": alarm, "seconds": minutes and 60 * minutes, "note": note}
+    answer = client.request("POST", "motors", settings.motor_named(motor), "commands", body=json.dumps(command))
+    events = json.loads(answer)["events"]
+    for event in events:
+        say_json(event) if as_json else say(f"{event['motor']}: {event['alarm']} {event['event']}: {event['message']}")
+    if not events and not as_json:
+        say("Nothing changed: no alarm is in a state to which that applies.")
+
+
+def _print_alarms(motors: dict[str, Any]) -> None:
+    rows = []
+    for motor, lists in motors.items():
+        for each in lists["alarms"] + lists["cleared_unacknowledged"]:
+            rows.append((motor, each["alarm"], each["state"].replace("_", ", "), each["severity"], each["message"]))
+        rows += [(motor, name, "shelved", "", f"Until {time}") for name, time in lists["shelved_until"].items()]
+    print_table(["Motor", "Alarm", "State", "Severity", "Message"], rows) if rows else say("No alarms.")

@@ -1,0 +1,76 @@
+"""The sections for regions, masks and the rules on them."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from thermotor.config.base import Flag, Name, Number, Seconds, Section
+
+WHOLE_FRAME = "frame"
+
+Point = tuple[Number, Number]
+
+
+class Shape(Section):
+    """Coordinates are shares of the picture's width and height, so they survive a change of resolution."""
+
+    box: tuple[Number, Number, Number, Number] | None = None
+    polygon: Annotated[tuple[Point, ...], Field(min_length=3, max_length=256)] | None = None
+
+    @model_validator(mode="after")
+    def _is_one_shape_in_the_picture(self) -> Self:
+        if (self.box is None) == (self.polygon is None):
+            raise ValueError("give either box = [left, top, right, bottom] or polygon = [[x, y], ...]")
+        if not all(0 <= value <= 1 for corner in self.corners for value in corner):
+            raise ValueError("coordinates run from 0 to 1: divide pixels by the picture's width and height")
+        if self.box and (self.box[0] >= self.box[2] or self.box[1] >= self.box[3]):
+            raise ValueError("a box is [left, top, right, bottom], and not a corner and a size")
+        return self
+
+    @property
+    def corners(self) -> tuple[Point, ...]:
+        if self.box is None:
+            return self.polygon or ()
+        left, top, right, bottom = self.box
+        return (left, top), (right, top), (right, bottom), (left, bottom)
+
+
+class RegionSettings(Shape):
+    emissivity: Annotated[Number, Field(ge=0.1, le=1)] = 1
+    reflected_celsius: Annotated[Number, Field(ge=-100, le=1000)] = 20
+
+
+class RuleSettings(Section):
+    type: Literal["level", "difference", "rise_over_ambient", "rate"]
+    region: Name = WHOLE_FRAME
+    statistic: Literal["max", "mean", "min"] = "max"
+    reference: Name | None = None
+    unit: Literal["celsius", "levels"] = "celsius"
+    direction: Literal["above", "below"] = "above"
+    warning: Number | None = None
+    critical: Number | None = None
+    hysteresis: Annotated[Number, Field(ge=0)] | None = None
+    dwell_seconds: Seconds = 60
+    window_seconds: Annotated[Number, Field(ge=1, le=3600)] = 120
+    latching: Flag = False
+    action: str = "Inspect the motor."
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.warning is None and self.critical is None:
+            raise ValueError("give a warning limit, a critical limit or both")
+        if self.warning is not None and self.critical is not None and self.sign * (self.critical - self.warning) <= 0:
+            raise ValueError(f"the critical limit must be {self.direction} the warning limit")
+        if self.type == "difference" and self.reference in (None, self.region):
+            raise ValueError('a difference needs another region to compare with: add reference = "REGION"')
+        if self.type in ("level", "rate") and self.reference:
+            raise ValueError(f'a {self.type} rule has no reference: remove it, or use type = "difference"')
+        return self
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.direction == "above" else -1
+
+    @property
+    def needs_ambient_input(self) -> bool:
+        return self.type == "rise_over_ambient" and self.reference is None

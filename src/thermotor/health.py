@@ -1,0 +1,101 @@
+"""The motor's thermal state, and the monitor's own health, which is modelled on NAMUR NE 107."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class ThermalState(StrEnum):
+    #: Not watched for long enough to tell.
+    UNKNOWN = "unknown"
+    STOPPED = "stopped"
+    WARMING = "warming"
+    STEADY = "steady"
+    COOLING = "cooling"
+
+    @property
+    def is_changing(self) -> bool:
+        return self in (ThermalState.WARMING, ThermalState.COOLING)
+
+
+class Health(StrEnum):
+    OK = "ok"
+    FUNCTION_CHECK = "function_check"
+    MAINTENANCE_REQUIRED = "maintenance_required"
+    OUT_OF_SPECIFICATION = "out_of_specification"
+    FAILURE = "failure"
+
+
+class Problem(StrEnum):
+    NO_FRAMES = "no_frames"
+    FROZEN = "frozen"
+    WRONG_PALETTE = "wrong_palette"
+    COVERED = "covered"
+    SATURATED = "saturated"
+    TOO_HOT = "too_hot"
+    OBSTRUCTED = "obstructed"
+    MOVED = "moved"
+    UNFAMILIAR = "unfamiliar"
+    BASELINE_UNUSABLE = "baseline_unusable"
+    RULE_WITHOUT_DATA = "rule_without_data"
+
+
+@dataclass(frozen=True, slots=True)
+class Advice:
+    health: Health
+    message: str
+    action: str
+
+
+ADVICE = {
+    Problem.NO_FRAMES: Advice(
+        Health.FAILURE,
+        "The camera gives no frames.",
+        "Check the camera's power and cable. Some cameras recover only when their power is cycled.",
+    ),
+    Problem.FROZEN: Advice(Health.FAILURE, "The picture is frozen.", "Cycle the camera's power."),
+    Problem.WRONG_PALETTE: Advice(
+        Health.FAILURE,
+        "The picture is not in the configured palette.",
+        "Set the camera back to that palette, and close any menu on its screen.",
+    ),
+    Problem.COVERED: Advice(
+        Health.OUT_OF_SPECIFICATION,
+        "A warm motor should be in view, and the picture is blank.",
+        "Check that nothing covers the lens, and that the camera points at the motor.",
+    ),
+    Problem.SATURATED: Advice(
+        Health.OUT_OF_SPECIFICATION,
+        "The picture clips at the top of its span, so the motor may be hotter than it looks.",
+        "Look at the motor now. If it is well, widen the camera's span and commission it again.",
+    ),
+    Problem.TOO_HOT: Advice(
+        Health.OUT_OF_SPECIFICATION,
+        "The motor is hotter than anything that the model was trained on.",
+        "Look at the motor now. If it is well, run `thermotor commission`.",
+    ),
+    Problem.OBSTRUCTED: Advice(
+        Health.OUT_OF_SPECIFICATION,
+        "Something warm is in front of the motor or beside it.",
+        "Find out what it is. If it belongs there, mask it or commission the motor again.",
+    ),
+    Problem.MOVED: Advice(
+        Health.OUT_OF_SPECIFICATION,
+        "The motor is not where it was at commissioning, so regions may miss their parts.",
+        "Aim the camera as before, or redraw the regions and run `thermotor commission --replace`.",
+    ),
+    Problem.UNFAMILIAR: Advice(
+        Health.MAINTENANCE_REQUIRED,
+        "This motor needs commissioning: the model does not know it, and it has no baseline.",
+        "Run `thermotor commission` while the motor is healthy and warm.",
+    ),
+    Problem.BASELINE_UNUSABLE: Advice(
+        Health.MAINTENANCE_REQUIRED,
+        "The baseline is damaged, or was learned with another kind of camera or span.",
+        "Run `thermotor commission --replace` while the motor is healthy and warm.",
+    ),
+    Problem.RULE_WITHOUT_DATA: Advice(
+        Health.MAINTENANCE_REQUIRED,
+        "A region rule lacks its data: the ambient input is stale, or the frames are in another unit.",
+        "Check the ambient temperature's topic, and the rule's unit.",
+    ),
+}

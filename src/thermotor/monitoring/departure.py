@@ -1,0 +1,148 @@
+"""The `baseline` alarm: a motor that is hotter, all over or in one place, than it was when healthy."""
+
+from dataclasses import astuple, dataclass
+
+import numpy as np
+
+from thermotor.baseline import Baseline
+from thermotor.compiled import Floats
+from thermotor.conditions import Severity
+from thermotor.config.alarms import AlarmSettings
+from thermotor.diagnosis import Reason
+from thermotor.events import Finding
+from thermotor.health import Problem, ThermalState
+from thermotor.monitoring.debounce import Debouncer
+from thermotor.observation import PORTRAIT_HEIGHT, PORTRAIT_WIDTH, Observation, Pose
+
+# Cells that stay below this share of the peak are background, and not the motor's business.
+_MOTOR_SHARE = 0.15
+# Below this, in kelvin or levels, a camera's own drift would raise the alarm.
+_MIN_TOLERANCE = 2.0
+# A standing alarm holds until the excess is down to this share of the limit that it passed.
+_HYSTERESIS_SHARE = 0.7
+_CRITICAL_TOLERANCES = 4
+# Warm pixels that spread this much further than the motor's own belong to something else.
+_OBSTRUCTED_RATIO = 1.5
+_MOVED_SPREADS = 0.6
+# The pose of a motor with less than this share of its lightest load's heat is not to be trusted.
+_WARM_SHARE = 0.6
+# A steady heat this close to a commissioned one is that load.
+_SAME_LOAD_SHARE = 0.05
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """What the baseline can say of one frame besides the alarm."""
+
+    problem: Problem | None = None
+    #: Whether the motor was warm enough to tell if it is in its place.
+    is_judged: bool = False
+    known_healthy: bool = False
+
+
+class DepartureWatch:
+    def __init__(self, settings: AlarmSettings) -> None:
+        self.debouncer = Debouncer()
+        self.baseline: Baseline | None = None
+        self._settings = settings
+
+    def adopt(self, baseline: Baseline) -> None:
+        self.baseline = baseline
+        loads = baseline.loads
+        self._lightest, self._heaviest = min(load.peak for load in loads), max(load.peak for load in loads)
+        self._typical = np.array([load.typical for load in loads], np.float32).max(axis=0)
+        upper = np.array([load.upper for load in loads], np.float32).max(axis=0)
+        self._upper = np.where(self._typical >= _MOTOR_SHARE, upper, np.float32(np.inf))
+        poses = np.array([astuple(pose) for load in loads for pose in load.pose_range])
+        self._least, self._greatest = Pose(*poses.min(axis=0).tolist()), Pose(*poses.max(axis=0).tolist())
+
+    def excess_map(self, observation: Observation) -> Floats:
+        """How far each cell of the portrait is above its healthy self at this load."""
+        load = min(max(observation.peak, self._lightest), self._heaviest)
+        return np.asarray(observation.portrait - np.float32(load) * self._typical)
+
+    def observe(self, observation: Observation, seconds: float, state: ThermalState) -> View:
+        if self.baseline is None:
+            return View()
+        if not self.baseline.suits(observation):
+            self.debouncer.pause(seconds)
+            return View(Problem.BASELINE_UNUSABLE, is_judged=True)
+        peak, pose = observation.peak, observation.pose
+        if observation.flaw is Reason.SATURATED and peak < self._heaviest:  # the background clips too
+            self.debouncer.pause(seconds)
+            return View()
+        is_warm = peak >= _WARM_SHARE * self._lightest
+        if is_warm and self._is_obstructed(pose):
+            self.debouncer.pause(seconds)
+            return View(Problem.OBSTRUCTED, is_judged=True)
+
+        finding, settings = self._judge(observation, state), self._settings
+        dwell_seconds = settings.baseline_dwell_seconds if finding else settings.clear_after_seconds
+        self.debouncer.propose(finding, dwell_seconds, seconds)
+        known_healthy = finding is None and peak >= (1 - _SAME_LOAD_SHARE) * self._lightest
+        # A departure shifts the warm pixels too, so the place is judged only without one.
+        is_judged = is_warm and finding is None
+        return View(Problem.MOVED if is_judged and self._has_moved(pose) else None, is_judged, known_healthy)
+
+    def _judge(self, observation: Observation, state: ThermalState) -> Finding | None:
+        # Parts warm and cool at their own pace, so only a steady motor is held to the pattern of its load.
+        load = self._heaviest
+        if state is ThermalState.STEADY:
+            load = min(max(observation.peak, self._lightest), load)
+        tolerance = max(self._settings.baseline_tolerance_percent / 100 * load, _MIN_TOLERANCE)
+        over_envelope = observation.portrait - np.float32(load) * self._upper
+        cell = int(over_envelope.argmax())
+        all_over = observation.peak - self._heaviest
+        tolerances = max(float(over_envelope.flat[cell]), all_over) / tolerance
+
+        standing = self.debouncer.standing
+        if tolerances <= (_HYSTERESIS_SHARE if standing else 1):
+            return None
+        was_critical = standing is not None and standing.severity is Severity.CRITICAL
+        is_critical = tolerances > _CRITICAL_TOLERANCES * (_HYSTERESIS_SHARE if was_critical else 1)
+        severity = Severity.CRITICAL if is_critical else Severity.WARNING
+        # Only worse news changes the alarm: a motor that cools after a fault has nothing new to say.
+        if standing and (
+            severity.rank == standing.severity.rank or (was_critical and state is not ThermalState.STEADY)
+        ):
+            return standing
+
+        kelvin_per_unit, unit = (observation.calibration[0], "K") if observation.calibration else (1, observation.unit)
+        row, column = divmod(cell, PORTRAIT_WIDTH)
+        local = float(observation.portrait[row, column] - load * self._typical[row, column])
+        spot = f"{local * kelvin_per_unit:.1f} {unit} over its healthy self at the {_place(row, column)}"
+        if all_over > tolerance and all_over > local / 2:
+            excess = f"{all_over * kelvin_per_unit:.1f} {unit}"
+            message = f"The whole motor is {excess} hotter than at its heaviest commissioned load."
+            action = "Check the load, the cooling and the phase currents. If the load is new and right, commission it."
+            return Finding("overheating", severity, message, action)
+        return Finding(
+            "hot_spot",
+            severity,
+            f"The motor is {spot}, as the camera sees it.",
+            "Inspect that part of the motor.",
+        )
+
+    def _is_obstructed(self, pose: Pose) -> bool:
+        return (
+            pose.x_spread > _OBSTRUCTED_RATIO * self._greatest.x_spread
+            or pose.y_spread > _OBSTRUCTED_RATIO * self._greatest.y_spread
+        )
+
+    def _has_moved(self, pose: Pose) -> bool:
+        least, greatest = self._least, self._greatest
+        x_margin, y_margin = _MOVED_SPREADS * greatest.x_spread, _MOVED_SPREADS * greatest.y_spread
+        return not (
+            least.x - x_margin <= pose.x <= greatest.x + x_margin
+            and least.y - y_margin <= pose.y <= greatest.y + y_margin
+        )
+
+
+def _place(row: int, column: int) -> str:
+    """The motor fills the middle three fifths of its portrait, and each third of that has a name."""
+    across, down = (column + 0.5) / PORTRAIT_WIDTH, (row + 0.5) / PORTRAIT_HEIGHT
+    words = [
+        "top" if down < 0.4 else "bottom" if down > 0.6 else "",
+        "left" if across < 0.4 else "right" if across > 0.6 else "",
+    ]
+    return " ".join(filter(None, words)) or "middle"

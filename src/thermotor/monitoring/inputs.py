@@ -1,0 +1,41 @@
+"""The plant's word on running, load and ambient temperature, which counts only while it is fresh."""
+
+import json
+import math
+from typing import Any
+
+from thermotor.config.alarms import InputsSettings
+from thermotor.errors import CommandError
+from thermotor.observation import Plant
+
+_WORDS = {"on": True, "true": True, "running": True, "off": False, "false": False, "stopped": False}
+_RANGES = {"running": (0, 1), "load_percent": (0, 1000), "ambient_celsius": (-80, 150)}
+
+
+class PlantInputs:
+    def __init__(self, settings: InputsSettings) -> None:
+        self.settings = {name: each for name, each in settings if each}
+        self._readings: dict[str, tuple[Any, float]] = {}
+
+    def receive(self, name: str, payload: bytes, now: float) -> None:
+        """Raises CommandError for a payload that is not such a value. The last good one then expires as usual."""
+        settings = self.settings[name]
+        text = payload.decode(errors="replace").strip()
+        try:
+            value = json.loads(text) if settings.key else text.strip('"')
+            for step in settings.key.split(".") if settings.key else ():
+                value = value[step]
+            word = str(value).lower()
+            number = float(_WORDS[word] if name == "running" and word in _WORDS else word)
+        except (ValueError, LookupError, TypeError, RecursionError):
+            number = math.nan
+        least, most = _RANGES[name]
+        if not least <= number <= most:
+            raise CommandError(f"{text[:40]!r} is no value for {name}, which runs from {least} to {most}")
+        self._readings[name] = (
+            bool(number) if name == "running" else number,
+            now + settings.stale_after_seconds,
+        )
+
+    def at(self, now: float) -> Plant:
+        return Plant(**{name: value for name, (value, expires) in self._readings.items() if now < expires})

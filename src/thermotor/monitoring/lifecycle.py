@@ -1,0 +1,105 @@
+"""One alarm's life, modelled on ISA-18.2. Every transition is in the table below.
+
+Shelving lies beside the table: while an alarm is shelved, nothing that would call for attention reaches it.
+Whatever stands when the shelf ends is announced then.
+"""
+
+from dataclasses import replace
+from enum import Enum, auto
+
+from thermotor.conditions import Severity
+from thermotor.events import AlarmState, AlarmStatus, Event, EventKind, Finding
+
+
+class Input(Enum):
+    #: The cause is there, and is what was last announced.
+    SAME = auto()
+    #: The cause is there, and differs from what was announced without being more severe.
+    OTHER = auto()
+    WORSE = auto()
+    GONE = auto()
+    GONE_LATCHING = auto()
+    ACKNOWLEDGE = auto()
+
+
+_State, _Kind = AlarmState, EventKind
+_RAISE = (_State.UNACKNOWLEDGED, (_Kind.RAISED,))
+_CHANGE = (_State.UNACKNOWLEDGED, (_Kind.CHANGED,))
+_END = (_State.NORMAL, (_Kind.CLEARED,))
+
+#: An input that a state does not list changes nothing.
+_TRANSITIONS: dict[AlarmState, dict[Input, tuple[AlarmState, tuple[EventKind, ...]]]] = {
+    _State.NORMAL: {Input.SAME: _RAISE, Input.OTHER: _RAISE, Input.WORSE: _RAISE},
+    _State.UNACKNOWLEDGED: {
+        Input.OTHER: _CHANGE,
+        Input.WORSE: _CHANGE,
+        Input.GONE: (_State.CLEARED_UNACKNOWLEDGED, (_Kind.CLEARED,)),
+        Input.GONE_LATCHING: (_State.LATCHED, ()),
+        Input.ACKNOWLEDGE: (_State.ACKNOWLEDGED, (_Kind.ACKNOWLEDGED,)),
+    },
+    _State.ACKNOWLEDGED: {
+        Input.OTHER: (_State.ACKNOWLEDGED, (_Kind.CHANGED,)),
+        Input.WORSE: _CHANGE,
+        Input.GONE: _END,
+        Input.GONE_LATCHING: _END,
+    },
+    _State.LATCHED: {
+        Input.SAME: (_State.UNACKNOWLEDGED, ()),
+        Input.OTHER: _CHANGE,
+        Input.WORSE: _CHANGE,
+        Input.ACKNOWLEDGE: (_State.NORMAL, (_Kind.ACKNOWLEDGED, _Kind.CLEARED)),
+    },
+    _State.CLEARED_UNACKNOWLEDGED: {
+        Input.SAME: _RAISE,
+        Input.OTHER: _RAISE,
+        Input.WORSE: _RAISE,
+        Input.ACKNOWLEDGE: (_State.NORMAL, (_Kind.ACKNOWLEDGED,)),
+    },
+}
+
+# An alarm can be shelved before it is raised, as for planned work.
+_NOTHING = Finding("none", Severity.NONE, "No alarm stands.", "None.")
+
+
+class Alarm:
+    def __init__(self, name: str, *, latching: bool = False, status: AlarmStatus | None = None) -> None:
+        self.name = name
+        self.status = status or AlarmStatus()
+        self._gone = Input.GONE_LATCHING if latching else Input.GONE
+
+    def update(self, cause: Finding | None, now: float) -> list[Event]:
+        """Say what stands at this moment."""
+        shelved_until, announced = self.status.shelved_until, self.status.finding
+        if shelved_until is not None and now >= shelved_until:
+            return self.unshelve(None) + self.update(cause, now)
+        if cause is None:
+            return self._take(self._gone)
+        if announced and (cause.condition, cause.severity) == (announced.condition, announced.severity):
+            if shelved_until is not None and not self.status.state.stands:
+                return []
+            return self._take(Input.SAME, cause)
+        if shelved_until is not None:
+            return []
+        is_worse = announced is not None and cause.severity.rank > announced.severity.rank
+        return self._take(Input.WORSE if is_worse else Input.OTHER, cause)
+
+    def acknowledge(self, note: str | None) -> list[Event]:
+        return self._take(Input.ACKNOWLEDGE, note=note)
+
+    def shelve(self, until: float, note: str | None) -> list[Event]:
+        self.status = replace(self.status, shelved_until=until)
+        return [Event(self.name, EventKind.SHELVED, self.status.finding or _NOTHING, note)]
+
+    def unshelve(self, note: str | None) -> list[Event]:
+        if self.status.shelved_until is None:
+            return []
+        self.status = replace(self.status, shelved_until=None)
+        return [Event(self.name, EventKind.UNSHELVED, self.status.finding or _NOTHING, note)]
+
+    def _take(self, what: Input, cause: Finding | None = None, note: str | None = None) -> list[Event]:
+        if not (transition := _TRANSITIONS[self.status.state].get(what)):
+            return []
+        state, kinds = transition
+        finding = cause or self.status.finding or _NOTHING
+        self.status = replace(self.status, state=state, finding=None if state is AlarmState.NORMAL else finding)
+        return [Event(self.name, kind, finding, note) for kind in kinds]

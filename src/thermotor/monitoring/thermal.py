@@ -1,0 +1,95 @@
+"""Whether the motor is stopped, warming, steady or cooling, from the trend of its heat."""
+
+import numpy as np
+
+from thermotor.health import ThermalState
+from thermotor.monitoring.trend import BinnedSeries, Series, slope_per_second
+from thermotor.observation import Plant
+
+#: A motor with a time constant of 40 minutes that changes by 5 % in this time is within 8 % of its end.
+SETTLE_SECONDS = 1200
+
+_BIN_SECONDS = 15
+# A short window sees a start or a stop soon, and a long one sees the slow end of a warm-up.
+_WINDOWS_SECONDS = (120, 360, SETTLE_SECONDS)
+_CHANGE_SHARE = 0.05
+_NOISE_DEVIATIONS = 3.5
+# To become steady a motor must change less than this share of what ends steadiness.
+_HYSTERESIS_SHARE = 0.7
+_STEADY_AFTER_SECONDS = 300
+_LONGEST_GAP_SECONDS = 180
+_LOAD_STEP_PERCENT = 10
+# No motor loses this share of its heat in three bins: the view changed, and the old trend is void.
+_ABRUPT_DROP_SHARE = 0.3
+
+
+class ThermalTrend:
+    def __init__(self, cold_peak: float) -> None:
+        """`cold_peak` is the rise over the background below which a motor counts as stopped."""
+        self.state = ThermalState.UNKNOWN
+        self._cold_peak = cold_peak
+        self._series = BinnedSeries(_BIN_SECONDS, SETTLE_SECONDS)
+        self._trend = ThermalState.UNKNOWN
+        self._last_seen = -np.inf
+        self._has_offset = False
+        self._load_percent: float | None = None
+        self._load_step = (-np.inf, ThermalState.UNKNOWN)
+
+    def observe(self, now: float, peak: float, plant: Plant, ambient_offset: float | None = None) -> None:
+        """`ambient_offset` is how far the picture's background is above the measured air, in the peak's unit."""
+        if now - self._last_seen > _LONGEST_GAP_SECONDS or self._has_offset != (ambient_offset is not None):
+            self._series.forget()
+            self._trend = ThermalState.UNKNOWN
+        self._last_seen, self._has_offset = now, ambient_offset is not None
+        if self._series.add(now, peak + (ambient_offset or 0)):
+            self._trend = self._read_trend(ambient_offset or 0)
+        self.state = self._sharpen(now, peak, plant)
+
+    def lose_sight(self) -> None:
+        self.state = ThermalState.UNKNOWN
+
+    def _read_trend(self, offset: float) -> ThermalState:
+        if len(self._series.bins) < 6:
+            return self._trend
+        times, values = self._series.arrays()
+        level = abs(float(values[-1]))
+        if values[-1] - offset <= self._cold_peak:
+            return ThermalState.STOPPED
+        if values[-4] - values[-1] > max(_ABRUPT_DROP_SHARE * values[-4], 3 * self._cold_peak):
+            self._series.forget(keep_bins=2)
+            return ThermalState.COOLING
+        noise = _scatter(times, values)
+        share = 1 if self._trend is ThermalState.STEADY else _HYSTERESIS_SHARE
+        for window_seconds in _WINDOWS_SECONDS:
+            start = min(int(np.searchsorted(times, times[-1] - window_seconds)), len(times) - 3)
+            change = slope_per_second(times[start:], values[start:]) * (times[-1] - times[start])
+            # Noise wanders over minutes, so it averages out only over a window that is longer than that.
+            chance_change = _NOISE_DEVIATIONS * noise * min(1, 360 / window_seconds) ** 0.5
+            if abs(change) > share * max(_CHANGE_SHARE * level, chance_change):
+                return ThermalState.WARMING if change > 0 else ThermalState.COOLING
+        return ThermalState.STEADY if times[-1] - times[0] >= _STEADY_AFTER_SECONDS else ThermalState.UNKNOWN
+
+    def _sharpen(self, now: float, peak: float, plant: Plant) -> ThermalState:
+        """The plant knows of a start, a stop or a new load before the heat shows it."""
+        load, before = plant.load_percent, self._load_percent
+        if load is None or before is None:
+            self._load_percent = load
+        elif abs(load - before) >= _LOAD_STEP_PERCENT:
+            self._load_percent = load
+            self._load_step = (now, ThermalState.WARMING if load > before else ThermalState.COOLING)
+
+        is_cold = peak <= self._cold_peak
+        if plant.running is False:
+            return ThermalState.STOPPED if is_cold or self._trend is ThermalState.STOPPED else ThermalState.COOLING
+        if self._trend is ThermalState.STOPPED or (self._trend is ThermalState.UNKNOWN and is_cold):
+            return ThermalState.WARMING if plant.running else ThermalState.STOPPED
+        if not self._trend.is_changing and now - self._load_step[0] < _STEADY_AFTER_SECONDS:
+            return self._load_step[1]
+        return self._trend
+
+
+def _scatter(times: Series, values: Series) -> float:
+    """The standard deviation around a parabola, from the median residual, which a recent turn hardly moves."""
+    powers = np.vander((times - times[-1]) / SETTLE_SECONDS, 3)
+    residuals = np.abs(values - powers @ np.linalg.solve(powers.T @ powers, powers.T @ values))
+    return 1.48 * float(np.sort(residuals)[len(residuals) // 2])

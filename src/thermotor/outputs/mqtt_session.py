@@ -1,0 +1,80 @@
+"""What waits to be sent on one connection, and what has been sent and is not yet acknowledged."""
+
+import time
+from typing import NamedTuple
+
+from thermotor.errors import BrokerError
+from thermotor.log import log_sparingly
+from thermotor.outputs.mqtt_client import Connection
+from thermotor.store.outbox import Outbox
+
+_ACKNOWLEDGE_WITHIN_SECONDS = 15
+
+
+class _Sent(NamedTuple):
+    topic: str
+    at_seconds: float
+    outbox_position: int | None
+
+
+class Session:
+    def __init__(self, connection: Connection, outbox: Outbox | None, root: str) -> None:
+        self._connection = connection
+        self._outbox = outbox
+        self._root = root
+        self._retained: dict[str, str] = {}
+        self._in_flight: dict[int, _Sent] = {}
+        self._last_position = 0
+
+    def retain(self, topic: str, payload: str) -> None:
+        """Replaces an older payload that is still waiting, so a slow broker builds up no backlog."""
+        self._retained[topic] = payload
+
+    def exchange(self) -> bool:
+        """Take in answers, send what the window allows with events first, and say whether anything is left."""
+        self._take_answers()
+        now = time.monotonic()
+        if self._connection.lost:
+            raise BrokerError("the connection to the broker was lost")
+        oldest = next(iter(self._in_flight.values()), None)
+        if oldest and now - oldest.at_seconds > _ACKNOWLEDGE_WITHIN_SECONDS:
+            raise BrokerError("the broker has stopped acknowledging messages")
+        for position, event in (
+            self._outbox.waiting(self._last_position, self._room()) if self._outbox is not None else ()
+        ):
+            self._send(f"{self._root}/{event.motor}/events", event.model_dump_json(), position)
+            self._last_position = position
+        while self._retained and self._room():
+            topic = next(iter(self._retained))
+            self._send(topic, self._retained.pop(topic), None)
+        return bool(self._in_flight)
+
+    def flush(self, timeout_seconds: float) -> bool:
+        """Returns whether everything was acknowledged in time."""
+        deadline = time.monotonic() + timeout_seconds
+        while self.exchange():
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.005)
+        return True
+
+    def _room(self) -> int:
+        return self._connection.window - len(self._in_flight)
+
+    def _take_answers(self) -> None:
+        refusal = None
+        while self._connection.answers:
+            message_id, answer = self._connection.answers.popleft()
+            sent = self._in_flight.pop(message_id)
+            if answer.is_failure and sent.outbox_position:
+                refusal = f"the broker refused an event on {sent.topic}: {answer}"
+            elif answer.is_failure:
+                log_sparingly(self._root, "MQTT: the broker refused %s: %s", sent.topic, answer)
+            elif self._outbox is not None and sent.outbox_position:
+                self._outbox.mark_delivered(sent.outbox_position)
+        if refusal:
+            raise BrokerError(refusal)
+
+    def _send(self, topic: str, payload: str, outbox_position: int | None) -> None:
+        message_id = self._connection.publish(topic, payload, retain=outbox_position is None)
+        self._in_flight[message_id] = _Sent(topic, time.monotonic(), outbox_position)

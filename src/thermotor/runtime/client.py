@@ -1,0 +1,45 @@
+"""The running daemon's API, as the other commands call it."""
+
+import json
+from http.client import HTTPConnection, HTTPException
+from urllib.parse import quote
+
+from thermotor.config.root import Config
+from thermotor.errors import DaemonError, ThermotorError
+from thermotor.runtime.state_folder import connect_to_daemon
+
+_TIMEOUT_SECONDS = 30
+
+
+class DaemonClient:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+
+    def is_running(self) -> bool:
+        try:
+            self.request("GET", "motors")
+        except DaemonError:
+            return False
+        return True
+
+    def request(self, method: str, *path: str, body: str | None = None, query: str = "") -> bytes:
+        """Raises DaemonError if there is no daemon, and ThermotorError with its words if it refuses."""
+        config, connection = self._config, HTTPConnection("localhost")
+        try:
+            connection.sock = connect_to_daemon(config, _TIMEOUT_SECONDS)
+            target = "/api/" + "/".join(map(quote, path)) + (f"?{query}" if query else "")
+            connection.request(method, target, body and body.encode(), {"content-type": "application/json"})
+            response = connection.getresponse()
+            content = response.read()
+        except PermissionError as error:
+            fix = "Run this with sudo, or join the group that owns it."
+            raise ThermotorError(f"no permission for the state folder {config.state_dir}. {fix}") from error
+        except (OSError, HTTPException) as error:
+            raise DaemonError(f"the node {config.node} is not running, with its state in {config.state_dir}") from error
+        finally:
+            connection.close()
+        if response.status >= 400:
+            raise ThermotorError(
+                json.loads(content)["error"] if response.status < 500 else "the daemon failed: see its log"
+            )
+        return content

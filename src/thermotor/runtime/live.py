@@ -1,0 +1,45 @@
+"""A motor's live frames and its baseline, for commands that must work whether or not the daemon runs."""
+
+import io
+import time
+from collections.abc import Generator
+from contextlib import closing
+
+import numpy as np
+
+from thermotor.baseline import Baseline
+from thermotor.cameras.base import Pace
+from thermotor.cameras.decoding import Decoder
+from thermotor.cameras.opening import open_camera
+from thermotor.config.root import Config
+from thermotor.errors import CameraError
+from thermotor.frame import Frame, Unit
+from thermotor.runtime.client import DaemonClient
+from thermotor.store.baselines import baseline_path, write_baseline
+
+
+def live_frames(config: Config, motor: str, fps: float) -> Generator[Frame, None, None]:
+    """From the daemon if it holds the camera, and otherwise from the camera itself."""
+    client, settings = DaemonClient(config), config.motors[motor]
+    if not client.is_running():
+        with closing(open_camera(settings.camera, Pace(wanted_fps=fps))) as frames:
+            yield from filter(None, frames)
+        return
+    decoder, last_number, last_seen = Decoder(settings.camera), None, time.monotonic()
+    for _ in filter(None, Pace().ticks(fps)):
+        if content := client.request("GET", "motors", motor, "frame.npz"):
+            arrays = np.load(io.BytesIO(content))
+            if arrays["number"] != last_number:
+                last_number, last_seen, unit = arrays["number"], time.monotonic(), Unit(str(arrays["unit"]))
+                palette, span = (decoder.palette, decoder.span_celsius) if unit is Unit.LEVELS else (None, None)
+                yield Frame(arrays["heat"], unit, palette, float(arrays["stray_ratio"]), span)
+        if time.monotonic() - last_seen > 10 * settings.stall_seconds:
+            raise CameraError(f"the daemon gets no frames from the camera of {motor}")
+
+
+def install_baseline(config: Config, motor: str, baseline: Baseline) -> None:
+    client = DaemonClient(config)
+    if client.is_running():
+        client.request("PUT", "motors", motor, "baseline", body=baseline.model_dump_json())
+    else:
+        write_baseline(baseline_path(config.state_dir, motor), baseline)

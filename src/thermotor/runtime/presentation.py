@@ -1,0 +1,76 @@
+"""A monitor's state, as messages."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from datetime import timedelta
+
+from thermotor.conditions import Condition
+from thermotor.diagnosis import Reason
+from thermotor.events import AlarmStatus
+from thermotor.health import ADVICE, Health
+from thermotor.messages import (
+    AlarmMessage,
+    AlarmsMessage,
+    DiagnosisMessage,
+    RegionMessage,
+    StatusMessage,
+    TemperaturesMessage,
+    utc_now,
+)
+from thermotor.monitoring.monitor import Monitor
+from thermotor.observation import Observation
+
+
+def diagnosis_message(monitor: Monitor, conditions: Mapping[str, Condition]) -> DiagnosisMessage:
+    diagnosis = monitor.diagnosis
+    condition = conditions.get(diagnosis.condition)
+    return DiagnosisMessage(
+        condition=diagnosis.condition,
+        title=diagnosis.reason.explanation if diagnosis.reason else condition.title if condition else "Healthy",
+        confidence=diagnosis.confidence,
+        probabilities=dict(diagnosis.probabilities),
+        reason=diagnosis.reason,
+        thermal_state=monitor.thermal.state,
+    )
+
+
+def alarms_message(statuses: Mapping[str, AlarmStatus], now: float) -> AlarmsMessage:
+    alarms = [
+        AlarmMessage(alarm=name, state=status.state, **asdict(status.finding))
+        for name, status in statuses.items()
+        if status.finding
+    ]
+    return AlarmsMessage(
+        alarms=[alarm for alarm in alarms if alarm.state.stands],
+        cleared_unacknowledged=[alarm for alarm in alarms if not alarm.state.stands],
+        shelved_until={
+            name: utc_now() + timedelta(seconds=status.shelved_until - now)
+            for name, status in statuses.items()
+            if status.shelved_until is not None
+        },
+    )
+
+
+def status_message(monitor: Monitor, *, detail: str | None, model: str, analysed: int, dropped: int) -> StatusMessage:
+    problem, baseline = monitor.sight.problem, monitor.departure.baseline
+    advice = ADVICE[problem] if problem else None
+    is_starting = monitor.diagnosis.reason is Reason.STARTING
+    return StatusMessage(
+        health=advice.health if advice else Health.FUNCTION_CHECK if is_starting else Health.OK,
+        problem=problem,
+        message=advice and advice.message,
+        action=advice and advice.action,
+        camera_up=monitor.has_frames,
+        detail=detail,
+        model=model,
+        baseline_loads=len(baseline.loads) if baseline else 0,
+        frames_analysed=analysed,
+        frames_dropped=dropped,
+    )
+
+
+def temperatures_message(observation: Observation | None) -> TemperaturesMessage:
+    if observation is None:
+        return TemperaturesMessage(unit=None, regions={})
+    regions = {name: RegionMessage(**asdict(reading)) for name, reading in observation.regions.items()}
+    return TemperaturesMessage(unit="celsius" if observation.calibration else "levels", regions=regions)

@@ -1,0 +1,44 @@
+"""A recording through the daemon's own analysis and monitor, on the recording's clock."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from thermotor.cameras.recordings import Recording
+from thermotor.errors import PictureError
+from thermotor.events import Event
+from thermotor.frame import Frame
+from thermotor.monitoring.monitor import Monitor
+from thermotor.observation import Observation
+from thermotor.parallel import in_parallel
+from thermotor.runtime.analysis import Analyser
+
+# In a gap the clock ticks each second at first, and then ever more coarsely, so that a year's gap is quick.
+_GAP_TICK_SHARE = 0.01
+
+
+def observe_recording(
+    recording: Recording, analyser: Analyser, on_problem: Callable[[PictureError], None]
+) -> Iterator[tuple[float, Observation]]:
+    def analyse(timed: tuple[float, Callable[[], Frame]]) -> tuple[float, Observation] | PictureError:
+        try:
+            return timed[0], analyser.analyse(timed[1]())
+        except PictureError as error:
+            return error
+
+    for result in in_parallel(analyse, recording.frames):
+        if isinstance(result, PictureError):
+            on_problem(result)
+        else:
+            yield result
+
+
+def replay(
+    observations: Iterable[tuple[float, Observation]], monitor: Monitor, stall_seconds: float
+) -> Iterator[tuple[float, Event]]:
+    last_seconds = 0.0
+    for seconds, observation in observations:
+        gap_seconds = stall_seconds
+        while (tick := last_seconds + gap_seconds) < seconds:
+            yield from ((tick, event) for event in monitor.tick(tick))
+            gap_seconds += max(1, _GAP_TICK_SHARE * gap_seconds)
+        yield from ((seconds, event) for event in monitor.observe(observation, seconds))
+        last_seconds = seconds

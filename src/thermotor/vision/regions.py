@@ -1,0 +1,98 @@
+"""Statistics of named parts of the picture, and masks that hide a camera's overlays."""
+
+from collections.abc import Iterable, Mapping
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from thermotor.compiled import Bytes, Floats
+from thermotor.config.regions import WHOLE_FRAME, RegionSettings, Shape
+from thermotor.observation import RegionReading
+
+Indices = NDArray[np.intp]
+
+# Planck's second radiation constant over 10 µm, the middle of a microbolometer's band.
+_PLANCK_KELVIN = 14388 / 10
+_ZERO_CELSIUS_KELVIN = 273.15
+
+
+class Layout:
+    """Regions and masks, laid over pictures of one size."""
+
+    def __init__(self, shape: tuple[int, ...], regions: Mapping[str, RegionSettings], masks: Iterable[Shape]) -> None:
+        self.shape = shape
+        self._settings = regions
+        hidden = _paint(shape, masks)
+        if hidden.all():  # nothing is left to measure, and a flat picture says so
+            hidden[0, 0] = 0
+        self._hidden = np.flatnonzero(hidden)
+        _, nearest = cv2.distanceTransformWithLabels(hidden, cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL)
+        self._visible = np.flatnonzero(hidden == 0) if len(self._hidden) else None
+        self._stand_ins = np.flatnonzero(hidden == 0)[nearest.take(self._hidden).astype(np.intp) - 1]
+        self._pixels: dict[str, Indices] = {}
+        for name, region in regions.items():
+            inside = _paint(shape, [region])
+            visible = np.flatnonzero(inside > hidden)
+            self._pixels[name] = visible if len(visible) else np.flatnonzero(inside)
+
+    def unmask(self, heat: Floats) -> Floats:
+        """Give each masked pixel the value of the nearest one that is not."""
+        if not len(self._hidden):
+            return heat
+        clean = heat.copy()
+        clean.put(self._hidden, heat.take(self._stand_ins))
+        return clean
+
+    def measure(self, heat: Floats, calibration: tuple[float, float] | None) -> dict[str, RegionReading]:
+        gain, offset = calibration or (1, 0)
+        readings = {WHOLE_FRAME: self._read(heat, self._visible, gain, offset)}
+        for name, pixels in self._pixels.items():
+            readings[name] = self._read(heat, pixels, gain, offset, self._settings[name] if calibration else None)
+        return readings
+
+    def _read(
+        self,
+        heat: Floats,
+        pixels: Indices | None,
+        gain: float,
+        offset: float,
+        region: RegionSettings | None = None,
+    ) -> RegionReading:
+        values = heat.ravel() if pixels is None else heat.take(pixels)
+        if region and region.emissivity < 1:
+            values = correct_emissivity(values * gain + offset, region.emissivity, region.reflected_celsius)
+            gain, offset = 1, 0
+        hottest = int(values.argmax())
+        row, column = divmod(hottest if pixels is None else int(pixels[hottest]), self.shape[1])
+        return RegionReading(
+            max=gain * float(values[hottest]) + offset,
+            mean=gain * cv2.mean(values)[0] + offset,
+            min=gain * float(values.min()) + offset,
+            hottest=((column + 0.5) / self.shape[1], (row + 0.5) / self.shape[0]),
+        )
+
+
+def correct_emissivity(apparent_celsius: Floats, emissivity: float, reflected_celsius: float) -> Floats:
+    """The true temperature of a grey surface that a camera set to emissivity 1 reads as `apparent_celsius`."""
+    seen = 1 / np.expm1(_PLANCK_KELVIN / np.maximum(apparent_celsius + _ZERO_CELSIUS_KELVIN, 50))
+    reflected = 1 / float(np.expm1(_PLANCK_KELVIN / (reflected_celsius + _ZERO_CELSIUS_KELVIN)))
+    emitted = np.maximum((seen - (1 - emissivity) * reflected) / emissivity, 1e-6)
+    return np.asarray(_PLANCK_KELVIN / np.log1p(1 / emitted) - _ZERO_CELSIUS_KELVIN, np.float32)
+
+
+def _paint(shape: tuple[int, ...], outlines: Iterable[Shape]) -> Bytes:
+    """1 at each pixel whose centre is inside an outline. An outline too small for that gets one pixel."""
+    canvas = np.zeros(shape, np.uint8)
+    rows, columns = np.arange(shape[0])[:, None] + 0.5, np.arange(shape[1]) + 0.5
+    for outline in outlines:
+        corners = np.array(outline.corners) * shape[::-1]
+        inside = np.zeros(shape, bool)
+        for (x0, y0), (x1, y1) in zip(corners, np.roll(corners, 1, axis=0), strict=True):
+            if y0 != y1:  # a point is inside when a ray to its right crosses an odd number of edges
+                inside ^= ((y0 <= rows) != (y1 <= rows)) & (columns < x0 + (rows - y0) * (x1 - x0) / (y1 - y0))
+        if not inside.any():
+            column, row = np.minimum(corners.mean(axis=0).astype(int), np.array(shape[::-1]) - 1)
+            inside[row, column] = True
+        canvas |= inside
+    return canvas

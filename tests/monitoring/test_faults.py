@@ -1,0 +1,94 @@
+"""Each fault raises one alarm, under default settings. The timing is simulation."""
+
+from dataclasses import replace
+
+import pytest
+
+from tests.monitoring.plant import COOL_FAULTS, HOT_FAULTS, HOUR, MINUTE, Run, busy_hall
+from thermotor import Diagnosis, Reason
+from thermotor.monitoring.commissioning import Commissioning
+
+
+def without_the_classifier(observation):
+    return replace(observation, diagnosis=Diagnosis.unknown(Reason.UNFAMILIAR))
+
+
+def test_the_model_says_which_faults_are_cool(lab):
+    assert lab.analyser.knowledge.cool_faults == set(COOL_FAULTS)
+
+
+@pytest.mark.parametrize("interval_seconds", [10, 0.02])
+@pytest.mark.parametrize("fault", HOT_FAULTS + COOL_FAULTS)
+def test_a_sudden_fault_raises_once_and_in_time(lab, fault, interval_seconds):
+    run = Run(lab, interval_seconds=interval_seconds).go(MINUTE)
+    run.go(MINUTE if fault in HOT_FAULTS else 30 * MINUTE if interval_seconds == 10 else 22 * MINUTE, fault)
+    assert run.told() == [("diagnosis", "raised", fault)]
+    assert run.go(75).told()[1:] == [("diagnosis", "cleared", fault)]
+
+
+@pytest.mark.parametrize("minutes", [5, 15, 40])
+@pytest.mark.parametrize("fault", HOT_FAULTS + COOL_FAULTS)
+def test_a_faulty_motor_from_cold_to_cold_is_one_alarm(lab, fault, minutes):
+    run = Run(lab, share=0).go(4 * minutes * MINUTE + 30 * MINUTE, fault, towards=1, time_constant=minutes * MINUTE)
+    while_running = run.told("diagnosis")
+    assert [kind for _, kind, _ in while_running] == ["raised"] + ["changed"] * (len(while_running) - 1)
+    assert while_running[-1][2] == fault
+
+    run.go(6 * minutes * MINUTE, fault, towards=0, time_constant=minutes * MINUTE)
+    assert {kind for _, kind, _ in run.told("diagnosis")[len(while_running) :]} <= {"cleared"}
+    assert run.told("monitor") == []
+
+
+@pytest.mark.parametrize("fault", COOL_FAULTS)
+def test_passers_by_do_not_hide_a_cool_fault(lab, fault):
+    run = Run(lab).go(30 * MINUTE, fault, scene=lambda now: {"person_at": busy_hall(now)["person_at"]})
+    assert run.told() == [("diagnosis", "raised", fault)]
+
+
+@pytest.mark.parametrize("interval_seconds", [10, 0.02])
+def test_a_flicker_raises_nothing(lab, interval_seconds):
+    run = Run(lab, interval_seconds=interval_seconds)
+    for _ in range(10):
+        run.go(10).go(max(interval_seconds, 8), "locked_rotor")
+    assert run.told() == []
+
+
+def test_a_fault_that_wavers_and_worsens_is_one_alarm(lab):
+    run = Run(lab, interval_seconds=0.5).go(10)
+    for _ in range(20):
+        run.go(3, "short_abc_30").go(3, "locked_rotor")
+    run.go(30, "short_ab_50")
+    assert [(kind, condition == "short_ab_50") for _, kind, condition in run.told()] == [
+        ("raised", False),
+        ("changed", True),
+    ]
+
+
+def test_unknown_does_not_clear_and_a_covered_lens_has_its_own_alarm(lab):
+    run = Run(lab).go(MINUTE, "fan_failure")
+    run.share = 0
+    assert run.go(HOUR).told() == [("diagnosis", "raised", "fan_failure"), ("monitor", "raised", "covered")]
+
+
+def test_a_baseline_stays_quiet_on_the_healthy_pictures_that_it_never_saw(lab):
+    monitor = Run(lab, baseline=lab.baseline(1)).monitor
+    unseen = [without_the_classifier(lab.observe("healthy", index)) for index in range(17, 25)]
+    for step in range(400):
+        assert monitor.observe(unseen[step % len(unseen)], 10 * step) == []
+        assert monitor.sight.problem is None
+
+
+@pytest.mark.parametrize("fault", HOT_FAULTS + COOL_FAULTS)
+def test_a_baseline_alone_flags_the_hot_faults_and_takes_the_cool_ones_for_a_light_load(lab, fault):
+    run = Run(lab, baseline=lab.baseline(1), edit=without_the_classifier).go(10 * MINUTE).go(HOUR, fault)
+    assert run.told() == [("baseline", "raised", "overheating")] * (fault in HOT_FAULTS)
+
+
+def test_the_classifier_cannot_raise_on_a_commissioned_load(lab):
+    assert Run(lab).go(HOUR, "short_ac_30").told() == [("diagnosis", "raised", "short_ac_30")]
+    learner = Commissioning()
+    for index in range(20):
+        learner.observe(lab.observe("short_ac_30", index), index * MINUTE)
+    run = Run(lab, baseline=learner.baseline(lab.baseline(1))).go(HOUR, "short_ac_30")
+    assert (run.told(), run.monitor.diagnosis.condition) == ([], "healthy")
+    assert ("diagnosis", "raised", "fan_failure") in run.go(MINUTE, "fan_failure").told()

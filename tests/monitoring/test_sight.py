@@ -1,0 +1,102 @@
+import numpy as np
+import pytest
+
+from tests.monitoring.bench import Bench
+from tests.monitoring.plant import Run
+from thermotor.config.alarms import InputsSettings
+from thermotor.errors import CommandError
+from thermotor.monitoring.inputs import PlantInputs
+from thermotor.observation import Plant
+
+
+def person(field):
+    field[:, 100:170] = 36 + 0.2 * field[:, 100:170]
+    return field
+
+
+def held():
+    frames = []
+    return lambda field: (frames or [frames.append(field) or field])[0]
+
+
+def covered(field):
+    return 25 + (field - field.mean()) / 1000
+
+
+def test_a_shutter_pause_is_neither_an_alarm_nor_evidence():
+    bench = Bench().go(5, interval_seconds=0.1)
+    bench.motor.run("locked_rotor", np.inf)
+    bench.go(6, "locked_rotor", interval_seconds=0.1).go(3, "locked_rotor", interval_seconds=0.1, edit=held())
+    bench.now += 3
+    assert bench.monitor.tick(bench.now - 2.2) == []
+    assert (bench.go(3, "locked_rotor", interval_seconds=0.1).told(), bench.monitor.sight.problem) == ([], None)
+    assert bench.go(4, "locked_rotor", interval_seconds=0.1).told() == [("diagnosis", "raised", "locked_rotor")]
+
+
+@pytest.mark.parametrize(
+    ("edit", "problem"),
+    [
+        (held(), "frozen"),
+        (covered, "covered"),
+        (lambda field: np.roll(field, 45, axis=1), "moved"),
+        (person, "obstructed"),
+    ],
+)
+def test_a_lasting_problem_raises_the_monitor_alarm_and_nothing_else(edit, problem):
+    bench = Bench().commission().go(20).go(20, edit=edit)
+    assert (bench.told(), bench.monitor.sight.problem) == ([], problem)
+    assert bench.go(320, edit=edit).go(30).told() == [("monitor", "raised", problem), ("monitor", "cleared", problem)]
+
+
+def test_no_frames_is_told_at_once_and_raised_later():
+    monitor = Bench().go(10).monitor
+    assert (monitor.tick(13.5), monitor.diagnosis.condition) == ([], "healthy")
+    assert (monitor.tick(14), monitor.diagnosis.reason, monitor.observation) == ([], "no_frames", None)
+    assert [event.finding.condition for second in range(15, 99) for event in monitor.tick(second)] == ["no_frames"]
+
+
+def test_a_motor_that_is_too_hot_to_diagnose_is_not_silent(lab):
+    run = Run(lab, share=1.6).go(120, "short_ab_50")
+    assert run.told() == [("monitor", "raised", "saturated")]
+    assert run.events[0][1].finding.severity == "critical"
+    assert ("baseline", "raised", "overheating") in Run(lab, share=1.6, baseline=lab.baseline(1)).go(
+        120, "short_ab_50"
+    ).told()
+
+
+def test_a_blank_picture_is_a_cold_motor_unless_the_plant_says_it_runs():
+    assert Bench(condition="stopped").go(900, "stopped").told() == []
+    assert Bench(condition="stopped").go(900, "stopped", plant=Plant(running=True)).told() == [
+        ("monitor", "raised", "covered")
+    ]
+
+
+def test_the_plant_knows_of_a_stop_or_a_new_load_before_the_heat_does():
+    bench = Bench().go(400, plant=Plant(running=True, load_percent=50))
+    assert bench.monitor.thermal.state == "steady"
+    assert bench.go(2, plant=Plant(running=True, load_percent=90)).monitor.thermal.state == "warming"
+    assert bench.go(2, plant=Plant(running=False)).monitor.thermal.state == "cooling"
+
+
+def test_the_measured_air_tells_a_warming_wall_from_a_cooling_motor():
+    def sun_on_the_wall(bench):
+        return lambda field: np.maximum(field, 23 + bench.now / 100 + (field - 23) / 10)
+
+    states = []
+    for plant in (Plant(), Plant(ambient_celsius=23)):
+        bench = Bench()
+        states.append(bench.go(900, edit=sun_on_the_wall(bench), plant=plant).monitor.thermal.state)
+    assert states == ["cooling", "steady"]
+
+
+def test_inputs_are_read_as_plants_write_them_and_expire():
+    sources = {"running": {"topic": "a"}, "ambient_celsius": {"topic": "b", "key": "air.t", "stale_after_seconds": 60}}
+    inputs = PlantInputs(InputsSettings.model_validate(sources))
+    for payload, running in ((b"ON", True), (b"0", False), (b"true\n", True), (b'"stopped"', False)):
+        inputs.receive("running", payload, 0)
+        assert inputs.at(0).running is running
+    inputs.receive("ambient_celsius", b'{"air": {"t": 21.5}}', 0)
+    for payload in (b"", b"21", b'{"air": 3}', b'{"air": {"t": NaN}}', b'{"air": {"t": 294.6}}', b"\xff", b"[" * 9999):
+        with pytest.raises(CommandError):
+            inputs.receive("ambient_celsius", payload, 50)
+    assert [inputs.at(now) for now in (59, 60, 300)] == [Plant(False, None, 21.5), Plant(False), Plant()]
