@@ -1,0 +1,22 @@
+"""Why a device node will not open, and what to do about it."""
+
+import errno
+import grp
+from contextlib import suppress
+from pathlib import Path
+
+
+def explain_open_error(path: Path, error: OSError) -> str:
+    if error.errno in (errno.ENOENT, errno.ENODEV, errno.ENXIO):
+        return f"{path} is not there. Plug the camera in; `thermotor cameras` lists the devices"
+    if error.errno in (errno.EACCES, errno.EPERM):
+        group = "video"
+        with suppress(OSError, KeyError):
+            group = grp.getgrgid(path.stat().st_gid).gr_name
+        return (
+            f"no permission to open {path}. Join its group (sudo usermod -aG {group} $USER) and log in again; "
+            "for the service, see SupplementaryGroups and DeviceAllow in its unit"
+        )
+    if error.errno in (errno.EBUSY, errno.EAGAIN):
+        return f"{path} is busy. Stop the program that holds it, which `sudo fuser -v {path}` names: often the service"
+    return f"cannot open {path}: {error.strerror or error}"
