@@ -6,7 +6,7 @@ import math
 LONGEST_SECONDS = 3.0
 # Frames taken behind the shutter are still in the video's buffers when it opens.
 _SETTLE_SECONDS = 0.3
-# The video that is let through between two commanded calibrations, or after a window of full length.
+# Calibrations closer together than this share one limit, so a flapping core still lets video through.
 _REST_SECONDS = 1.0
 
 
@@ -36,7 +36,6 @@ class CalibrationWindow:
         self._was_reported = is_calibrating
 
     def _open(self, now: float) -> None:
-        ran_full_length = self._end_seconds == self._latest_end_seconds
-        if not self.is_open(now) and (self.is_rested(now) or not ran_full_length):
+        if self.is_rested(now):
             self._latest_end_seconds = now + LONGEST_SECONDS
         self._end_seconds = self._latest_end_seconds
