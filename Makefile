@@ -5,14 +5,16 @@ CREDIT := One laboratory motor. Images: Najafi, Baleghi and Mirimani (2020), doi
 
 BIN := .venv/bin
 VENV := .venv/.installed
+# The RTSP server for tests is not in Debian. Without micromamba, its test skips and says so.
+MEDIAMTX := $(if $(shell command -v micromamba),.venv/servers/bin/mediamtx)
 
 .PHONY: demo test lint bench model pins
 
 demo: $(VENV)
 	$(BIN)/thermotor demo $(ARGS)
 
-test: lint
-	@scripts/need-debian mosquitto mosquitto-clients prometheus systemd git
+test: lint $(MEDIAMTX)
+	@scripts/need-debian mosquitto mosquitto-clients prometheus systemd git ffmpeg
 	$(BIN)/pytest $(ARGS)
 
 lint: $(VENV)
@@ -41,6 +43,9 @@ $(VENV): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@
+
+.venv/servers/bin/mediamtx: | $(VENV)
+	micromamba create --yes --quiet --prefix "$(CURDIR)/.venv/servers" --channel conda-forge mediamtx
 
 # The last official OpenCV wheel with SURF needs Python 3.7.
 .peer/.installed:

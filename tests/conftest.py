@@ -1,15 +1,15 @@
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests.programs import THERMOTOR, Mosquitto, Prometheus, Subscriber, Thermotor
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
-THERMOTOR = Path(sys.executable).with_name("thermotor")
 NO_DATA = (
     "needs the real images: download doi:10.17632/m4sbt8hbvk.1 into DIR/motor and set "
     "THERMOTOR_TEST_DATA=DIR (docs/development.md)"
@@ -17,7 +17,9 @@ NO_DATA = (
 
 
 def pytest_addoption(parser):
-    parser.addoption("--require-data", action="store_true", help="Fail where real images are missing.")
+    parser.addoption(
+        "--require-data", action="store_true", help="Fail, and do not skip, where real images or servers are missing."
+    )
 
 
 @pytest.fixture(scope="session")
@@ -50,3 +52,42 @@ def thermotor():
         return result
 
     return run
+
+
+@pytest.fixture
+def running(request, tmp_path):
+    """Makes a program's wrapper, and kills the program after the test."""
+
+    def make(kind, *arguments):
+        program = kind(tmp_path, *arguments)
+        request.addfinalizer(program.kill)
+        return program
+
+    return make
+
+
+@pytest.fixture
+def broker(running):
+    return running(Mosquitto).start()
+
+
+@pytest.fixture
+def prometheus(running):
+    return running(Prometheus)
+
+
+@pytest.fixture
+def daemon(running):
+    program = running(Thermotor)
+    yield program
+    assert "Traceback" not in program.output, program.output
+
+
+@pytest.fixture
+def subscribe(request):
+    def make(broker, *arguments, **options):
+        subscriber = Subscriber(broker.port, *arguments, **options)
+        request.addfinalizer(subscriber.close)
+        return subscriber
+
+    return make

@@ -18,6 +18,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 HOST = "127.0.0.1"
 THERMOTOR = Path(sys.executable).with_name("thermotor")
+PROGRAM_PATH = f"{os.environ['PATH']}:/usr/sbin:{sys.prefix}/servers/bin"
 REPOSITORY = Path(__file__).parent.parent
 
 
@@ -62,7 +63,7 @@ class Program:
         self._log = self.folder / "output.log"
 
     def launch(self, *command, env=None):
-        program = shutil.which(command[0], path=f"{os.environ['PATH']}:/usr/sbin")
+        program = shutil.which(command[0], path=PROGRAM_PATH)
         assert program, f"{command[0]} is not installed; `make test` installs it"
         with self._log.open("ab") as log:
             arguments = [program, *map(str, command[1:])]

@@ -76,7 +76,7 @@ def test_a_site_can_describe_its_own_conditions(load):
             CAMERA + "[http]\nlisten = 9477",
             'http.listen = 9477: write a host and a port, such as "127.0.0.1:9477"',
         ),
-        (CAMERA + '[mqtt]\nurl = "broker:1883"', "mqtt.url: write the broker as"),
+        (CAMERA + '[mqtt]\nurl = "broker:1883"', "mqtt.url: write"),
         ('mqtt = "mqtt://x"\n' + CAMERA, "mqtt: should be a section"),
         (CAMERA + "[motors.pump1.alarm]\nclear_probability = 0.9", "must be lower than raise_probability"),
         ("", "Add a [motors.NAME.camera] section"),

@@ -1,4 +1,4 @@
-"""What people ask of an alarm: on the command topic, through the HTTP API, and with `thermotor alarms`."""
+"""What people ask of a motor: on the command topic, through the HTTP API, and with `thermotor alarms`."""
 
 from typing import Literal
 
@@ -12,7 +12,7 @@ MAX_SHELVE_SECONDS = 30 * 86400
 class Command(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
-    command: Literal["acknowledge", "shelve", "unshelve", "test"]
+    command: Literal["acknowledge", "shelve", "unshelve", "test", "calibrate"]
     alarm: str | None = Field(default=None, max_length=64)
     """Without it, every alarm of the motor to which the command applies."""
     seconds: float | None = Field(default=None, gt=0, le=MAX_SHELVE_SECONDS, strict=True)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from thermotor.compiled import Floats
 from thermotor.errors import PictureError
-from thermotor.palette import Palette
+from thermotor.palette import Palette, named_palette
 
 # Above every thermal camera on sale, and low enough that a frame's copies fit in memory.
 MAX_PIXELS = 4096 * 4096
@@ -53,6 +53,13 @@ class Frame:
             return self.palette.draw(self.heat)
         return self.heat.astype(np.uint16) if self.unit is Unit.COUNTS else self.heat
 
+    def stretched(self) -> Picture:
+        """In colour and in its own span, because a cool motor is all but invisible in the span of a hot one."""
+        palette, coldest = named_palette("dali"), self.heat.min()
+        return palette.draw(
+            (self.heat - coldest) * np.float32(palette.top_level / max(self.heat.max() - coldest, 1e-3))
+        )
+
     @property
     def ceiling(self) -> float:
         """The value at which the picture clips."""
@@ -69,11 +76,11 @@ class Frame:
         return (hottest - coldest) / self.ceiling, coldest
 
 
-def check_size(width: int, height: int) -> None:
+def check_size(width: int, height: int, min_side_pixels: int = MIN_SIDE_PIXELS) -> None:
     if width * height > MAX_PIXELS:
         raise PictureError(f"{width}x{height} is past the limit of {MAX_PIXELS:,} pixels")
-    if min(width, height) < MIN_SIDE_PIXELS:
-        raise PictureError(f"{width}x{height} is too small: each side needs {MIN_SIDE_PIXELS} pixels")
+    if min(width, height) < min_side_pixels:
+        raise PictureError(f"{width}x{height} is too small: each side needs {min_side_pixels} pixels")
 
 
 def as_picture(pixels: NDArray[Any]) -> Picture:

@@ -110,6 +110,13 @@ class EventMessage(AlarmText, Message):
         )
 
 
+class ControlMessage(Part):
+    connected: bool
+    identity: str | None
+    sensor_celsius: Rounded | None
+    problem: str | None
+
+
 class StatusMessage(Message):
     health: Health
     """Modelled on NAMUR NE 107."""
@@ -120,6 +127,8 @@ class StatusMessage(Message):
     camera_up: bool
     detail: str | None
     """What is wrong with the camera, in plain words."""
+    control: ControlMessage | None
+    """The serial control link, if one is configured."""
     model: str
     """What the model was trained on."""
     baseline_loads: int

@@ -3,12 +3,13 @@
 from functools import cache, cached_property
 from importlib import resources
 
+import cv2
 import numpy as np
 
 from thermotor.compiled import Bytes, Floats, kernel
 from thermotor.errors import PictureError
 
-PALETTE_NAMES = ("dali", "white-hot")
+PALETTE_NAMES = ("dali", "white-hot", "black-hot", "iron", "rainbow")
 #: A picture with a greater share of stray colours is in another palette. Edges and overlays cause less.
 MAX_STRAY_RATIO = 0.3
 
@@ -66,10 +67,19 @@ def palette_of(name: str, bgr: bytes) -> Palette:
 def named_palette(name: str) -> Palette:
     if name not in PALETTE_NAMES:
         raise PictureError(f"there is no palette {name!r}; choose from {', '.join(PALETTE_NAMES)}")
-    if name == "white-hot":
-        return palette_of(name, np.arange(256, dtype=np.uint8).repeat(3).tobytes())
-    rgb = bytes.fromhex(resources.files("thermotor").joinpath("data", f"{name}.palette").read_text())
-    return palette_of(name, np.frombuffer(rgb, np.uint8).reshape(-1, 3)[:, ::-1].tobytes())
+    rgb = bytes.fromhex(resources.files("thermotor").joinpath("data", "dali.palette").read_text())
+    dali = np.frombuffer(rgb, np.uint8).reshape(-1, 3)[:, ::-1]
+    greys = np.arange(256, dtype=np.uint8)[:, None].repeat(3, axis=1)
+    # Dali's palette is the middle of the usual iron one, which goes on to black and to white.
+    iron = np.concatenate([np.linspace(0, dali[0], 18, endpoint=False), dali, np.linspace(dali[-1], 255, 10)[1:]])
+    colours = {
+        "dali": dali,
+        "white-hot": greys,
+        "black-hot": greys[::-1],
+        "iron": iron[np.linspace(0, len(iron) - 1, 256).round().astype(int)].round(),
+        "rainbow": cv2.applyColorMap(greys[None], cv2.COLORMAP_JET)[0],
+    }
+    return palette_of(name, colours[name].astype(np.uint8).tobytes())
 
 
 @kernel

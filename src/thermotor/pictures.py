@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from thermotor.errors import PictureError
-from thermotor.frame import MAX_PIXELS, Picture, as_picture, check_size
+from thermotor.frame import MAX_PIXELS, MIN_SIDE_PIXELS, Picture, as_picture, check_size
 
 _FORMATS = ("BMP", "PNG", "JPEG", "TIFF")
 PICTURE_SUFFIXES = {".bmp", ".png", ".jpg", ".jpeg", ".tif", ".tiff"}
@@ -62,11 +62,11 @@ def find_pictures(path: Path, _above: frozenset[Path] = frozenset()) -> list[Pat
     return pictures + [found for folder in folders for found in find_pictures(folder, _above | {real})]
 
 
-def read_picture(path: Path) -> Picture:
+def read_picture(path: Path, *, min_side_pixels: int = MIN_SIDE_PIXELS) -> Picture:
     """Pillow reads the size before the pixels, and refuses a cut-off JPEG that OpenCV would pad with grey."""
     try:
         with Image.open(path, formats=_FORMATS) as image:
-            check_size(*image.size)
+            check_size(*image.size, min_side_pixels)
             ImageOps.exif_transpose(image, in_place=True)
             if image.mode.startswith("I;16"):
                 return as_picture(np.asarray(image).astype(np.uint16))

@@ -1,4 +1,4 @@
-"""Why a device node will not open, and what to do about it."""
+"""Device nodes: their stable names, and why one will not open."""
 
 import errno
 import grp
@@ -20,3 +20,10 @@ def explain_open_error(path: Path, error: OSError) -> str:
     if error.errno in (errno.EBUSY, errno.EAGAIN):
         return f"{path} is busy. Stop the program that holds it, which `sudo fuser -v {path}` names: often the service"
     return f"cannot open {path}: {error.strerror or error}"
+
+
+def stable_names(device: Path) -> dict[str, Path]:
+    """udev's links to a device: `by-id` follows the camera, and `by-path` the port that it is plugged into."""
+    real = device.resolve()
+    links = (link for bus in ("v4l", "serial") for link in sorted(real.parent.glob(f"{bus}/by-*/*"), reverse=True))
+    return {link.parent.name: link for link in links if link.resolve() == real}

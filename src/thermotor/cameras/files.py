@@ -1,35 +1,68 @@
-"""A folder of pictures, played like a camera."""
+"""A folder of pictures, a video or a dump of raw frames, played like a camera."""
 
-from itertools import cycle
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
 
 from thermotor.cameras.base import Frames, Pace
 from thermotor.cameras.decoding import Decoder
+from thermotor.cameras.recordings import Loader, open_recording
 from thermotor.config.cameras import FilesCamera
 from thermotor.errors import CameraError, PictureError
 from thermotor.log import log_sparingly
-from thermotor.pictures import find_pictures, read_picture
+
+_DEFAULT_FPS = 10
+_LONGEST_HEADER_BYTES = 64
 
 
 def play_files(settings: FilesCamera, pace: Pace) -> Frames:
+    decoder, ticks = Decoder(settings), None
+    while True:
+        loaders, fps = _open(settings, decoder)
+        ticks = ticks or pace.ticks(settings.fps or fps)
+        has_worked, failure = False, None
+        for load, on_time in zip(loaders, ticks, strict=False):
+            if not pace.wants_frame():
+                continue
+            try:
+                frame = load() if on_time else None
+            except PictureError as error:
+                log_sparingly(settings.path, "Skipped %s", error)
+                frame, failure = None, error
+            has_worked |= frame is not None
+            yield frame
+        if failure and not has_worked:
+            raise CameraError(str(failure))
+        if pace.stop.is_set() or not settings.loop:
+            return
+
+
+def _open(settings: FilesCamera, decoder: Decoder) -> tuple[Iterator[Loader], float]:
     try:
-        paths = find_pictures(settings.path)
+        if settings.path.suffix.lower() == ".raw":
+            return _raw_frames(settings.path, settings, decoder), _DEFAULT_FPS
+        fps = settings.fps or (_DEFAULT_FPS if settings.path.is_dir() else None)
+        recording = open_recording(settings.path, decoder, fps and 1 / fps, _DEFAULT_FPS)
     except PictureError as error:
         raise CameraError(str(error)) from error
-    if not paths:
-        raise CameraError(f"{settings.path} holds no BMP, PNG, JPEG or TIFF pictures")
-    decoder = Decoder(settings)
-    failures_in_a_row = 0
-    for path, on_time in zip(cycle(paths) if settings.loop else paths, pace.ticks(settings.fps), strict=False):
-        if not pace.wants_frame():
-            continue
-        try:
-            picture = read_picture(path) if on_time else None
-        except PictureError as error:
-            failures_in_a_row += 1
-            if failures_in_a_row >= len(paths):
-                raise CameraError(str(error)) from error
-            log_sparingly(settings.path, "Skipped %s", error)
-            picture = None
-        else:
-            failures_in_a_row = 0
-        yield None if picture is None else decoder.decode(picture)
+    return (load for _, load in recording.frames), 1 / recording.interval_seconds
+
+
+def _raw_frames(path: Path, settings: FilesCamera, decoder: Decoder) -> Iterator[Loader]:
+    """Frames end to end, as `v4l2-ctl --stream-to` saves them, after a short header if there is one."""
+    if settings.size is None or settings.format in (None, "MJPG"):
+        raise CameraError(f"{path} is raw: give the camera a profile, or an uncompressed format and a size")
+    fourcc, (width, height) = str(settings.format), settings.size
+    length = 2 * width * height
+    try:
+        with path.open("rb") as file:
+            count, header_bytes = divmod(path.stat().st_size, length)
+            if not count or header_bytes > _LONGEST_HEADER_BYTES:
+                raise CameraError(f"{path} does not hold whole frames of {width}x{height}")
+            file.seek(header_bytes)
+            for _ in range(count):
+                yield partial(decoder.decode_bytes, np.fromfile(file, np.uint8, length), fourcc, width, height)
+    except OSError as error:
+        raise CameraError(f"{path}: {error.strerror}") from error

@@ -1,17 +1,47 @@
 """From a camera's settings to its frames."""
 
+import threading
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+
 from thermotor.cameras.base import Frames, Pace
 from thermotor.cameras.files import play_files
+from thermotor.cameras.serial.frames import read_serial
 from thermotor.cameras.simulated import play_simulation
-from thermotor.cameras.uvc import read_uvc
-from thermotor.config.cameras import CameraSettings, FilesCamera, SimulatedCamera, UvcCamera
+from thermotor.cameras.video import Device, read_stream
+from thermotor.cameras.watched import watch_folder
+from thermotor.config.cameras import CameraSettings, FilesCamera, RtspCamera, SimulatedCamera, UvcCamera
+from thermotor.config.serial import SerialCamera
+from thermotor.errors import CameraError
+from thermotor.frame import Frame
+
+_FRAME_WITHIN_SECONDS = 20
 
 
-def open_camera(settings: CameraSettings, pace: Pace) -> Frames:
+def camera_for(settings: CameraSettings) -> Callable[[Pace], Frames]:
+    """Each call of the result opens the camera afresh."""
     match settings:
         case FilesCamera():
-            return play_files(settings, pace)
+            return partial(watch_folder if settings.watch else play_files, settings)
         case SimulatedCamera():
-            return play_simulation(settings, pace)
+            return partial(play_simulation, settings)
         case UvcCamera():
-            return read_uvc(settings, pace)
+            return Device(settings).read
+        case RtspCamera():
+            return partial(read_stream, settings)
+        case SerialCamera():
+            return partial(read_serial, settings)
+
+
+def first_frame(settings: CameraSettings) -> Frame:
+    pace = Pace()
+    timer = threading.Timer(_FRAME_WITHIN_SECONDS, pace.stop.set)
+    timer.start()
+    try:
+        with closing(camera_for(settings)(pace)) as frames:
+            if frame := next(filter(None, frames), None):
+                return frame
+    finally:
+        timer.cancel()
+    raise CameraError(f"no frame came within {_FRAME_WITHIN_SECONDS} s")

@@ -12,13 +12,17 @@ import cv2
 
 from thermotor.cameras.decoding import Decoder
 from thermotor.config.base import check_name
-from thermotor.errors import PictureError
+from thermotor.errors import CameraError, PictureError
 from thermotor.files import write_atomically
 from thermotor.frame import Frame, as_picture
 from thermotor.pictures import PICTURE_SUFFIXES, encode_lossless, find_pictures, read_picture
 
 # The name is the format: a later one that changes what a recording means must change the name too.
 _NAME_FORMAT = "%Y%m%dT%H%M%S.%fZ"
+
+
+#: Decodes a frame, or raises PictureError. None is a frame that is no evidence.
+Loader = Callable[[], Frame | None]
 
 
 def label_folder(root: Path, label: str) -> Path:
@@ -40,8 +44,8 @@ def save_frame(folder: Path, frame: Frame, time: datetime) -> Path:
 
 @dataclass(frozen=True, slots=True)
 class Recording:
-    #: Seconds from the start, and a function that decodes the frame or raises PictureError.
-    frames: Iterator[tuple[float, Callable[[], Frame]]]
+    #: Seconds from the start, and the frame.
+    frames: Iterator[tuple[float, Loader]]
     length: int
     interval_seconds: float
     #: When the first frame was taken, if the recording says.
@@ -58,14 +62,14 @@ def open_recording(
         raise PictureError(f"{path} holds no BMP, PNG, JPEG or TIFF pictures")
 
     def load(path: Path) -> Frame:
-        return decoder.decode(read_picture(path))
+        return (decoder.as_recorded if _time_of(path) else decoder.decode)(read_picture(path))
 
     timed = sorted((time, each) for each in paths if (time := _time_of(each)))
     if interval_seconds is None and len(timed) == len(paths):
         seconds = [(time - timed[0][0]).total_seconds() for time, _ in timed]
         usual = median([later - earlier for earlier, later in pairwise(seconds)] or [1])
         loaders = (partial(load, each) for _, each in timed)
-        return Recording(zip(seconds, loaders, strict=True), len(paths), usual, timed[0][0])
+        return Recording(zip(seconds, loaders, strict=True), len(paths), usual or 1, timed[0][0])
     if interval_seconds is None and timed:
         stray = next(each for each in paths if not _time_of(each))
         raise PictureError(f"{stray} has no time in its name, as the others have. Move it, or give --interval-seconds.")
@@ -74,6 +78,8 @@ def open_recording(
 
 
 def _time_of(path: Path) -> datetime | None:
+    if not path.stem.endswith("Z"):  # strptime is slow to refuse
+        return None
     try:
         return datetime.strptime(path.stem, _NAME_FORMAT).replace(tzinfo=UTC)
     except ValueError:
@@ -85,10 +91,12 @@ def _open_video(path: Path, decoder: Decoder, interval_seconds: float | None) ->
     if not video.isOpened():
         raise PictureError(f"{path}: not a picture, and not a video that can be read")
 
-    def frames() -> Iterator[tuple[float, Callable[[], Frame]]]:
+    def frames() -> Iterator[tuple[float, Loader]]:
         for index in count():
             delivered, picture = video.read()
             if not delivered:
+                if not index:
+                    raise CameraError(f"{path} holds no frames")
                 return
             seconds = index * interval_seconds if interval_seconds else video.get(cv2.CAP_PROP_POS_MSEC) / 1000
             yield seconds, partial(decoder.decode, as_picture(picture))

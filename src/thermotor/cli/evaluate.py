@@ -33,18 +33,18 @@ def evaluate(
     seed: SeedOption = 0,
 ) -> None:
     """Measure accuracy on labelled pictures."""
+    from thermotor.colour_bar import load_palette
     from thermotor.evaluation import paper
     from thermotor.evaluation.experiment import Experiment
     from thermotor.evaluation.summary import headline, summarise, tables
     from thermotor.files import write_atomically
     from thermotor.model.dataset import open_dataset
     from thermotor.model.samples import measure_dataset
-    from thermotor.palette import named_palette
     from thermotor.vision.features import FeatureSettings
 
     if report:
         check_writable(report)
-    dataset, problems = open_dataset(folder, named_palette(palette) if palette else None), Problems()
+    dataset, problems = open_dataset(folder, load_palette(palette) if palette else None), Problems()
     if with_paper:
         kept = {name: paths for name, paths in dataset.pictures.items() if name not in paper.LEFT_OUT}
         if sum(name.startswith("short_") for name in kept) > 1:  # the public set, of which the paper uses part

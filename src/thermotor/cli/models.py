@@ -23,7 +23,8 @@ LabelledFolder = Annotated[
 ]
 DescriptorOption = Annotated[Literal["surf", "sift"], typer.Option(help="The kind of interest point.")]
 PaletteOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The pictures' palette. By default, the one that fits.")
+    str | None,
+    typer.Option(metavar="NAME", help="A palette, or a picture of a colour bar. Default: the one that fits."),
 ]
 SeedOption = Annotated[int, typer.Option(min=0, max=2**31, metavar="N", help="Seed of all random choices.")]
 
@@ -84,17 +85,17 @@ def train(
     seed: SeedOption = 0,
 ) -> None:
     """Train a model on labelled pictures."""
+    from thermotor.colour_bar import load_palette
     from thermotor.conditions import describe_condition
     from thermotor.model.dataset import open_dataset
     from thermotor.model.samples import measure_dataset
     from thermotor.model.training import train_model
-    from thermotor.palette import named_palette
     from thermotor.parallel import in_parallel
     from thermotor.vision.features import FeatureSettings
 
     check_writable(output)
     problems = Problems()
-    dataset = open_dataset(folder, named_palette(palette) if palette else None)
+    dataset = open_dataset(folder, load_palette(palette) if palette else None)
     settings = FeatureSettings(descriptor=descriptor, upright=not oriented)
     samples = measure_dataset(dataset, settings, seed=seed, on_problem=problems.report, progress=progress_bar)
     model = train_model(

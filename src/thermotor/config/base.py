@@ -23,7 +23,7 @@ def check_name(name: str) -> str:
     return name
 
 
-def _from_config_folder(path: Path, info: ValidationInfo) -> Path:
+def from_config_folder(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
     if "\0" in str(path):
         raise ValueError("a path cannot hold a null character")
@@ -31,7 +31,7 @@ def _from_config_folder(path: Path, info: ValidationInfo) -> Path:
 
 
 def _model_path(name: str, info: ValidationInfo) -> str:
-    return name if name.startswith(BUNDLED_PREFIX) else str(_from_config_folder(Path(name), info))
+    return name if name.startswith(BUNDLED_PREFIX) else str(from_config_folder(Path(name), info))
 
 
 class Address(NamedTuple):
@@ -62,7 +62,7 @@ def _check_topic(topic: str) -> str:
 
 Topic = Annotated[str, AfterValidator(_check_topic)]
 Name = Annotated[str, AfterValidator(check_name)]
-FilePath = Annotated[Path, AfterValidator(_from_config_folder)]
+FilePath = Annotated[Path, AfterValidator(from_config_folder)]
 ModelName = Annotated[str, AfterValidator(_model_path)]
 Listen = Annotated[Address, BeforeValidator(_parse_address)]
 # Strict, because pydantic would otherwise read `true` as 1.

@@ -1,55 +1,152 @@
 """The `[motors.NAME.camera]` section."""
 
-from typing import Annotated, Literal, Self
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import quote
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, SecretStr, ValidationInfo, field_validator, model_validator
 
-from thermotor.config.base import Count, FilePath, Flag, FrameRate, Number, Seconds, Section
+from thermotor.config.base import (
+    Address,
+    Count,
+    FilePath,
+    Flag,
+    FrameRate,
+    Number,
+    Seconds,
+    Section,
+    from_config_folder,
+)
+from thermotor.config.profiles import profiles
+from thermotor.config.regions import Box, check_box
+from thermotor.config.secrets import Login, split_url
+from thermotor.config.serial import SerialCamera
 from thermotor.palette import PALETTE_NAMES
+from thermotor.pictures import PICTURE_SUFFIXES
+
+ABSOLUTE_ZERO_CELSIUS = -273.15
+
+_RTSP_PORTS = {"rtsp": 554, "rtsps": 322}
+
+Side = Annotated[Count, Field(ge=24, le=4096)]
 
 
-class PictureCamera(Section):
-    """What all cameras that give pictures have in common."""
+class VideoCamera(Section):
+    """What the pixels of a device, a stream or a file mean."""
 
+    profile: str | None = None
+    pixels: Literal["picture", "counts", "lepton"] = "picture"
+    format: Literal["YUYV", "UYVY", "MJPG", "Y16"] | None = None
+    size: tuple[Side, Side] | None = None
     palette: str = "dali"
     span_celsius: tuple[Number, Number] | None = None
+    heat_rows: tuple[Count, Count] | None = None
+    kelvin_per_count: Annotated[Number, Field(gt=0, le=10)] | None = None
+    celsius_at_zero: Annotated[Number, Field(ge=-1e4, le=1e4)] = ABSOLUTE_ZERO_CELSIUS
+    deinterlace: Flag = False
+    crop: Annotated[Box, AfterValidator(check_box)] | None = None
+    rotate_degrees: Literal[0, 90, 180, 270] = 0
+    mirror: Flag = False
 
     @property
     def gives_celsius(self) -> bool:
-        return self.span_celsius is not None
+        return self.pixels == "lepton" or self.kelvin_per_count is not None or self.span_celsius is not None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _start_from_profile(cls, table: Any) -> Any:
+        name = table.get("profile") if isinstance(table, dict) else None
+        return profiles()[name].settings | table if isinstance(name, str) and name in profiles() else table
+
+    @field_validator("profile")
+    @classmethod
+    def _profile_exists(cls, name: str) -> str:
+        if name not in profiles():
+            raise ValueError(f"choose from {', '.join(profiles())}")
+        return name
 
     @field_validator("palette")
     @classmethod
-    def _palette_exists(cls, name: str) -> str:
-        if name not in PALETTE_NAMES:
-            raise ValueError(f"choose from {', '.join(PALETTE_NAMES)}")
-        return name
+    def _palette_exists(cls, name: str, info: ValidationInfo) -> str:
+        if name in PALETTE_NAMES:
+            return name
+        if Path(name).suffix.lower() not in PICTURE_SUFFIXES:
+            raise ValueError(f"choose from {', '.join(PALETTE_NAMES)}, or name a picture of the camera's colour bar")
+        return str(from_config_folder(Path(name), info))
 
     @field_validator("span_celsius")
     @classmethod
-    def _span_rises(cls, span: tuple[float, float] | None) -> tuple[float, float] | None:
-        if span and not -273.15 <= span[0] < span[1]:
+    def _span_rises(cls, span: tuple[float, float]) -> tuple[float, float]:
+        if not ABSOLUTE_ZERO_CELSIUS <= span[0] < span[1] <= 5000:
             raise ValueError("write the colder end first, such as [20, 120]")
         return span
 
+    @model_validator(mode="after")
+    def _keys_suit_the_pixels(self) -> Self:
+        is_picture = self.pixels == "picture"
+        if is_picture and (self.format == "Y16" or self.kelvin_per_count or self.heat_rows):
+            raise ValueError('Y16, kelvin_per_count and heat_rows are for 16-bit frames: add pixels = "counts"')
+        if not is_picture and (self.format == "MJPG" or self.span_celsius):
+            raise ValueError("MJPG and span_celsius are for pictures. Counts become °C by kelvin_per_count")
+        if self.pixels == "lepton" and (self.size, self.heat_rows) not in (((160, 122), (0, 120)), ((80, 63), (0, 60))):
+            raise ValueError("a Lepton's telemetry comes only in its profile's size. Without it, use profile = \"y16\"")
+        if self.heat_rows and not (self.size and 0 <= self.heat_rows[0] < self.heat_rows[1] <= self.size[1]):
+            raise ValueError("heat_rows = [first, one past the last] needs a size, and must lie within it")
+        return self
 
-class FilesCamera(PictureCamera):
+
+class FilesCamera(VideoCamera):
     type: Literal["files"]
     path: FilePath
-    fps: FrameRate = 10
+    fps: FrameRate | None = None
     loop: Flag = False
+    watch: Flag = False
+    stale_after_seconds: Annotated[Seconds, Field(ge=1)] = 3600
     temperatures: Flag = False
 
     @property
     def gives_celsius(self) -> bool:
         return self.temperatures or super().gives_celsius
 
+    @model_validator(mode="after")
+    def _plays_or_watches(self) -> Self:
+        if self.watch and (self.loop or self.fps):
+            raise ValueError("a watched folder gives pictures as they come: remove loop and fps")
+        return self
 
-class UvcCamera(PictureCamera):
+
+class UvcCamera(VideoCamera):
     type: Literal["uvc"]
     device: FilePath
-    format: Literal["YUYV", "UYVY", "MJPG"] | None = None
-    size: tuple[Count, Count] | None = None
+    input: Annotated[Count, Field(ge=0, le=255)] | None = None
+    standard: Literal["PAL", "NTSC"] | None = None
+
+
+class RtspCamera(VideoCamera, Login):
+    type: Literal["rtsp"]
+    url: SecretStr
+
+    @field_validator("url")
+    @classmethod
+    def _url_is_rtsp(cls, url: SecretStr) -> SecretStr:
+        split_url(url, _RTSP_PORTS)
+        return url
+
+    @model_validator(mode="after")
+    def _is_a_picture(self) -> Self:
+        if self.pixels != "picture" or self.format:
+            raise ValueError("an RTSP stream is a picture in a format of its own: remove format, pixels or the profile")
+        return self
+
+    @property
+    def address(self) -> Address:
+        """All of the URL that may be shown: some cameras take their password in the path."""
+        return split_url(self.url, _RTSP_PORTS)[1]
+
+    def url_with_login(self) -> str:
+        parts, address = split_url(self.url, _RTSP_PORTS)
+        username, password = (quote(part or "", safe="") for part in self.read_login(parts))
+        return parts._replace(netloc=f"{username}:{password}@{address}" if username else str(address)).geturl()
 
 
 class Step(Section):
@@ -60,21 +157,17 @@ class Step(Section):
 class SimulatedCamera(Section):
     type: Literal["simulated"]
     fps: FrameRate = 10
-    script: tuple[Step, ...] = (Step(condition="healthy", seconds=60),)
+    script: Annotated[tuple[Step, ...], Field(min_length=1)] = (Step(condition="healthy", seconds=60),)
     time_constant_seconds: Annotated[Seconds, Field(gt=0)] = 600
     start_warm: Flag = True
-    size: tuple[Annotated[Count, Field(ge=32, le=2048)], Annotated[Count, Field(ge=24, le=2048)]] = (320, 240)
+    size: tuple[Side, Side] = (320, 240)
     seed: Annotated[Count, Field(ge=0)] = 0
 
     @property
     def gives_celsius(self) -> bool:
         return True
 
-    @model_validator(mode="after")
-    def _has_a_step(self) -> Self:
-        if not self.script:
-            raise ValueError("the script needs at least one step")
-        return self
 
-
-CameraSettings = Annotated[FilesCamera | UvcCamera | SimulatedCamera, Field(discriminator="type")]
+CameraSettings = Annotated[
+    FilesCamera | UvcCamera | RtspCamera | SerialCamera | SimulatedCamera, Field(discriminator="type")
+]

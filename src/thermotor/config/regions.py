@@ -9,22 +9,35 @@ from thermotor.config.base import Flag, Name, Number, Seconds, Section
 WHOLE_FRAME = "frame"
 
 Point = tuple[Number, Number]
+Box = tuple[Number, Number, Number, Number]
+
+
+def _check_shares(values: tuple[float, ...]) -> None:
+    if not all(0 <= value <= 1 for value in values):
+        raise ValueError("coordinates run from 0 to 1: divide pixels by the picture's width and height")
+
+
+def check_box(box: Box) -> Box:
+    _check_shares(box)
+    if box[0] >= box[2] or box[1] >= box[3]:
+        raise ValueError("a box is [left, top, right, bottom], and not a corner and a size")
+    return box
 
 
 class Shape(Section):
     """Coordinates are shares of the picture's width and height, so they survive a change of resolution."""
 
-    box: tuple[Number, Number, Number, Number] | None = None
+    box: Box | None = None
     polygon: Annotated[tuple[Point, ...], Field(min_length=3, max_length=256)] | None = None
 
     @model_validator(mode="after")
     def _is_one_shape_in_the_picture(self) -> Self:
         if (self.box is None) == (self.polygon is None):
             raise ValueError("give either box = [left, top, right, bottom] or polygon = [[x, y], ...]")
-        if not all(0 <= value <= 1 for corner in self.corners for value in corner):
-            raise ValueError("coordinates run from 0 to 1: divide pixels by the picture's width and height")
-        if self.box and (self.box[0] >= self.box[2] or self.box[1] >= self.box[3]):
-            raise ValueError("a box is [left, top, right, bottom], and not a corner and a size")
+        if self.box:
+            check_box(self.box)
+        for corner in self.polygon or ():
+            _check_shares(corner)
         return self
 
     @property

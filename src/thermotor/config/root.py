@@ -13,9 +13,10 @@ from thermotor.bundled import LABORATORY_MODEL, SIMULATION_MODEL
 from thermotor.conditions import Condition, describe_condition
 from thermotor.config.alarms import AlarmSettings, ConditionSettings, InputsSettings
 from thermotor.config.base import Count, FilePath, FrameRate, ModelName, Name, Section
-from thermotor.config.cameras import CameraSettings, SimulatedCamera
+from thermotor.config.cameras import CameraSettings, FilesCamera, SimulatedCamera
 from thermotor.config.outputs import HttpSettings, MqttSettings
 from thermotor.config.regions import WHOLE_FRAME, RegionSettings, RuleSettings, Shape
+from thermotor.config.serial import ControlSettings
 from thermotor.errors import CommandError
 from thermotor.events import BUILT_IN_ALARMS
 
@@ -40,6 +41,7 @@ def _default_state_dir() -> Path:
 
 class MotorSettings(Section):
     camera: CameraSettings
+    control: ControlSettings | None = None
     model: ModelName | None = None
     analyse_fps: FrameRate | None = None
     alarm: AlarmSettings = AlarmSettings()
@@ -77,6 +79,8 @@ class MotorSettings(Section):
     @property
     def stall_seconds(self) -> float:
         """How long without a frame counts as a stopped camera. A shutter calibration takes up to 3 s."""
+        if isinstance(self.camera, FilesCamera) and self.camera.watch:
+            return self.camera.stale_after_seconds
         rates = (self.analyse_fps, getattr(self.camera, "fps", None))
         return max([4.0] + [2.5 / fps for fps in rates if fps])
 

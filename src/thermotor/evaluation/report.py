@@ -45,8 +45,6 @@ def render_report(results: Results, summary: Summary, dataset: Dataset, progress
 
 
 def _stretched(dataset: Dataset, path: Path) -> bytes:
-    """With its own span, because a cool motor is all but invisible in the span of a hot one."""
-    heat = Frame.from_picture(dataset.read(path), dataset.palette).heat
-    levels = (heat - heat.min()) * (dataset.palette.top_level / max(float(heat.max() - heat.min()), 1e-3))
-    picture = cv2.resize(dataset.palette.draw(levels), _PICTURE_SIZE, interpolation=cv2.INTER_AREA)
+    frame = Frame.from_picture(dataset.read(path), dataset.palette)
+    picture = cv2.resize(frame.stretched(), _PICTURE_SIZE, interpolation=cv2.INTER_AREA)
     return cv2.imencode(".png", picture)[1].tobytes()

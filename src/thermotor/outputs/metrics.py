@@ -97,6 +97,8 @@ def _motor_metrics(motors: Mapping[str, MotorReadings]) -> list[Metric]:
     )
     thermal = _gauge("thermal_state", "1 for the motor's present thermal state.", "state")
     health = _gauge("monitor_health", "1 for the monitor's present NE 107 status.", "status")
+    control_up = _gauge("camera_control_up", "1 while the camera's serial control link works.")
+    sensor = _gauge("camera_sensor_temperature_celsius", "The temperature of the camera's own sensor.")
     celsius = _gauge("region_temperature_celsius", "A region's temperature.", "region", "statistic")
     latency = HistogramMetricFamily(
         "thermotor_frame_latency_seconds",
@@ -108,6 +110,10 @@ def _motor_metrics(motors: Mapping[str, MotorReadings]) -> list[Metric]:
         analysed.add_metric([motor], state.status.frames_analysed)
         dropped.add_metric([motor], state.status.frames_dropped)
         camera_up.add_metric([motor], state.status.camera_up)
+        if control := state.status.control:
+            control_up.add_metric([motor], control.connected)
+            if control.sensor_celsius is not None:
+                sensor.add_metric([motor], control.sensor_celsius)
         latency.add_metric([motor], readings.latency_buckets, readings.latency_sum_seconds)
         for condition, chance in state.diagnosis.probabilities.items():
             probability.add_metric([motor, condition], chance)
@@ -141,6 +147,8 @@ def _motor_metrics(motors: Mapping[str, MotorReadings]) -> list[Metric]:
         info,
         unacknowledged,
         shelved,
+        control_up,
+        sensor,
         celsius,
         latency,
     ]

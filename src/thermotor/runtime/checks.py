@@ -1,19 +1,21 @@
 """`thermotor check`: trying each thing that the daemon will need."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
-from thermotor.cameras.base import Pace
-from thermotor.cameras.opening import open_camera
-from thermotor.config.root import Config, MotorSettings
+from thermotor.cameras.opening import first_frame
+from thermotor.cameras.serial.control import probe_control
+from thermotor.config.cameras import FilesCamera, UvcCamera
+from thermotor.config.root import Config
+from thermotor.config.serial import SerialCamera
+from thermotor.diagnosis import Reason
 from thermotor.errors import BrokerError, CameraError
-from thermotor.frame import Frame
+from thermotor.model.model import Model
 from thermotor.outputs.mqtt_client import connect
 from thermotor.runtime.analysis import Analyser, load_models
-
-_FRAME_WITHIN_SECONDS = 15
+from thermotor.runtime.client import DaemonClient
+from thermotor.runtime.live import live_frames
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,15 +29,15 @@ def run_checks(config: Config) -> Iterator[Check]:
     for motor, model in load_models(config).items():
         about = model.manifest.description or config.model_of(motor)
         yield Check(f"{motor} model", True, f"{len(model.conditions)} conditions. {about}")
+        if control := config.motors[motor].control:
+            status = probe_control(control)
+            is_held = not status.connected and DaemonClient(config).is_running()
+            detail = "held by the running daemon" if is_held else status.problem or status.identity or "the port opens"
+            yield Check(f"{motor} control", status.connected or is_held, detail)
         try:
-            frame = first_frame(config.motors[motor])
+            yield Check(f"{motor} camera", True, _try_camera(config, motor, model))
         except CameraError as error:
             yield Check(f"{motor} camera", False, str(error))
-            continue
-        diagnosis = Analyser(config, motor, model).analyse(frame).diagnosis
-        verdict = f"unknown. {diagnosis.reason.explanation}" if diagnosis.reason else diagnosis.condition
-        height, width = frame.heat.shape
-        yield Check(f"{motor} camera", True, f"{width}x{height} in {frame.unit}; the first frame is {verdict}")
     if config.mqtt:
         try:
             # With an id of its own and no will, so that a running daemon is not disturbed.
@@ -45,14 +47,23 @@ def run_checks(config: Config) -> Iterator[Check]:
             yield Check("broker", False, str(error))
 
 
-def first_frame(settings: MotorSettings) -> Frame:
-    pace = Pace()
-    timer = threading.Timer(_FRAME_WITHIN_SECONDS, pace.stop.set)
-    timer.start()
+def _try_camera(config: Config, motor: str, model: Model) -> str:
+    camera = config.motors[motor].camera
+    if isinstance(camera, FilesCamera) and camera.watch:
+        if not camera.path.is_dir():
+            raise CameraError(f"{camera.path} is not a folder")
+        return f"will watch {camera.path}"
+    is_held = isinstance(camera, UvcCamera | SerialCamera) and DaemonClient(config).is_running()
     try:
-        with closing(open_camera(settings.camera, pace)) as frames:
-            if frame := next(filter(None, frames), None):
-                return frame
-    finally:
-        timer.cancel()
-    raise CameraError(f"no frame came within {_FRAME_WITHIN_SECONDS} s")
+        frame = first_frame(camera)
+    except CameraError:
+        if not is_held:
+            raise
+        with closing(live_frames(config, motor, fps=2)) as frames:  # the running daemon holds the device
+            frame = next(frames)
+    observation = Analyser(config, motor, model).analyse(frame)
+    if observation.flaw is Reason.WRONG_PALETTE:
+        raise CameraError("the picture's colours are not those of the configured palette. Set `palette`")
+    reason, (height, width) = observation.diagnosis.reason, frame.heat.shape
+    verdict = f"unknown. {reason.explanation}" if reason else observation.diagnosis.condition
+    return f"{width}x{height} in {frame.unit}; the first frame is {verdict}"

@@ -83,7 +83,7 @@ class Daemon:
         """A thread that hangs in a driver or a name look-up is left behind."""
         deadline = time.monotonic() + _STOP_WITHIN_SECONDS
         for station in self.stations.values():
-            station.pace.stop.set()
+            station.grabber.stop()
         self._pool.stop(_STOP_WITHIN_SECONDS / 4)
         for output in self._outputs:
             output.stop()

@@ -10,19 +10,21 @@ import numpy as np
 from thermotor.baseline import Baseline
 from thermotor.cameras.base import Pace
 from thermotor.cameras.decoding import Decoder
-from thermotor.cameras.opening import open_camera
+from thermotor.cameras.opening import camera_for
 from thermotor.config.root import Config
 from thermotor.errors import CameraError
 from thermotor.frame import Frame, Unit
 from thermotor.runtime.client import DaemonClient
 from thermotor.store.baselines import baseline_path, write_baseline
 
+_PATIENCE_SECONDS = 20
+
 
 def live_frames(config: Config, motor: str, fps: float) -> Generator[Frame, None, None]:
     """From the daemon if it holds the camera, and otherwise from the camera itself."""
     client, settings = DaemonClient(config), config.motors[motor]
     if not client.is_running():
-        with closing(open_camera(settings.camera, Pace(wanted_fps=fps))) as frames:
+        with closing(camera_for(settings.camera)(Pace(wanted_fps=fps))) as frames:
             yield from filter(None, frames)
         return
     decoder, last_number, last_seen = Decoder(settings.camera), None, time.monotonic()
@@ -33,7 +35,7 @@ def live_frames(config: Config, motor: str, fps: float) -> Generator[Frame, None
                 last_number, last_seen, unit = arrays["number"], time.monotonic(), Unit(str(arrays["unit"]))
                 palette, span = (decoder.palette, decoder.span_celsius) if unit is Unit.LEVELS else (None, None)
                 yield Frame(arrays["heat"], unit, palette, float(arrays["stray_ratio"]), span)
-        if time.monotonic() - last_seen > 10 * settings.stall_seconds:
+        if time.monotonic() - last_seen > max(2 * settings.stall_seconds, _PATIENCE_SECONDS):
             raise CameraError(f"the daemon gets no frames from the camera of {motor}")
 
 

@@ -11,6 +11,7 @@ from thermotor.health import ADVICE, Health
 from thermotor.messages import (
     AlarmMessage,
     AlarmsMessage,
+    ControlMessage,
     DiagnosisMessage,
     RegionMessage,
     StatusMessage,
@@ -19,6 +20,7 @@ from thermotor.messages import (
 )
 from thermotor.monitoring.monitor import Monitor
 from thermotor.observation import Observation
+from thermotor.runtime.grabber import Grabber
 
 
 def diagnosis_message(monitor: Monitor, conditions: Mapping[str, Condition]) -> DiagnosisMessage:
@@ -51,7 +53,7 @@ def alarms_message(statuses: Mapping[str, AlarmStatus], now: float) -> AlarmsMes
     )
 
 
-def status_message(monitor: Monitor, *, detail: str | None, model: str, analysed: int, dropped: int) -> StatusMessage:
+def status_message(monitor: Monitor, *, grabber: Grabber, model: str, analysed: int, dropped: int) -> StatusMessage:
     problem, baseline = monitor.sight.problem, monitor.departure.baseline
     advice = ADVICE[problem] if problem else None
     is_starting = monitor.diagnosis.reason is Reason.STARTING
@@ -61,7 +63,8 @@ def status_message(monitor: Monitor, *, detail: str | None, model: str, analysed
         message=advice and advice.message,
         action=advice and advice.action,
         camera_up=monitor.has_frames,
-        detail=detail,
+        detail=grabber.problem,
+        control=ControlMessage(**asdict(grabber.control.status)) if grabber.control else None,
         model=model,
         baseline_loads=len(baseline.loads) if baseline else 0,
         frames_analysed=analysed,

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from thermotor.cameras.recordings import Recording
+from thermotor.cameras.recordings import Loader, Recording
 from thermotor.errors import PictureError
 from thermotor.events import Event
-from thermotor.frame import Frame
 from thermotor.monitoring.monitor import Monitor
 from thermotor.observation import Observation
 from thermotor.parallel import in_parallel
@@ -18,16 +17,17 @@ _GAP_TICK_SHARE = 0.01
 def observe_recording(
     recording: Recording, analyser: Analyser, on_problem: Callable[[PictureError], None]
 ) -> Iterator[tuple[float, Observation]]:
-    def analyse(timed: tuple[float, Callable[[], Frame]]) -> tuple[float, Observation] | PictureError:
+    def analyse(timed: tuple[float, Loader]) -> tuple[float, Observation] | PictureError | None:
         try:
-            return timed[0], analyser.analyse(timed[1]())
+            frame = timed[1]()
         except PictureError as error:
             return error
+        return (timed[0], analyser.analyse(frame)) if frame else None
 
     for result in in_parallel(analyse, recording.frames):
         if isinstance(result, PictureError):
             on_problem(result)
-        else:
+        elif result:
             yield result
 
 

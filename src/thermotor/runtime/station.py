@@ -5,8 +5,6 @@ import time
 from collections.abc import Callable
 
 from thermotor.baseline import Baseline
-from thermotor.cameras.base import Pace
-from thermotor.cameras.opening import open_camera
 from thermotor.commands import Command
 from thermotor.config.root import Config
 from thermotor.errors import CommissioningError
@@ -56,14 +54,18 @@ class Station:
             log.error("%s: %s", name, error)
             self._monitor.set_up_problem = Problem.BASELINE_UNUSABLE
         self.lane = pool.lane(name, self._take_frame)
-        self.pace = Pace(wanted_fps=settings.analyse_fps)
-        self.grabber = Grabber(name, lambda: open_camera(settings.camera, self.pace), self.pace, self.lane.offer)
+        self.grabber = Grabber(name, settings, self.lane.offer)
 
     def tick(self) -> None:
         with self._lock:
             self._announce(self._monitor.tick(time.monotonic()))
+            if self._monitor.sight.problem is Problem.FROZEN:
+                self.grabber.reopen()
 
     def command(self, command: Command) -> list[EventMessage]:
+        if command.command == "calibrate":
+            self.grabber.calibrate()
+            return []
         with self._lock:
             return self._announce(self._monitor.command(command, time.monotonic()))
 
@@ -91,7 +93,7 @@ class Station:
                 alarms=presentation.alarms_message(monitor.alarms, time.monotonic()),
                 status=presentation.status_message(
                     monitor,
-                    detail=self.grabber.problem,
+                    grabber=self.grabber,
                     model=about_model,
                     analysed=self._analysed,
                     dropped=self.lane.dropped,

@@ -1,0 +1,155 @@
+"""What users of such cameras have reported, played by a fake driver under the real capture process."""
+
+import json
+import os
+import select
+import threading
+from contextlib import closing
+from itertools import islice
+
+import cv2
+import numpy as np
+import pytest
+
+from tests.cameras.fakes import DRIVER, FakeDevice, resources_of
+from tests.cameras.test_decoding import camera
+from tests.daemon.motors import simulated
+from tests.programs import eventually
+from thermotor.cameras.base import Pace
+from thermotor.cameras.opening import camera_for, first_frame
+from thermotor.errors import CameraError
+from thermotor.palette import named_palette
+
+
+@pytest.fixture
+def device(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", DRIVER["PYTHONPATH"])
+    return FakeDevice(tmp_path / "dev/video0").set()
+
+
+def status(daemon, motor="pump1"):
+    return json.loads(daemon.get(f"/api/motors/{motor}"))["status"]
+
+
+def watching(daemon, device, more=""):
+    keys = "\n".join(f"{key} = {json.dumps(value)}" for key, value in device.settings().items())
+    daemon.configure(f"[motors.pump1.camera]\n{keys}\n{more}" + simulated(name="other")).start()
+    eventually(lambda: status(daemon)["camera_up"])
+    return daemon
+
+
+def test_each_failure_is_reported_spares_the_other_camera_and_heals(daemon, device):
+    watching(daemon, device)
+    before = resources_of(daemon.process.pid)
+    failures = [
+        (device.unplug, "is not there"),
+        (lambda: device.set("hang"), "has stalled"),
+        (lambda: device.set("crash"), "crashed its reader"),
+        (lambda: device.set("cut"), "only short"),
+        (lambda: device.set(size=(320, 240)), "only short"),
+    ]
+    for fail, words in failures:
+        fail()
+        eventually(lambda words=words: words in (status(daemon)["detail"] or ""))
+        assert status(daemon, "other")["health"] == "ok"
+        device.set()
+        eventually(lambda: not status(daemon)["detail"] and status(daemon)["camera_up"])
+    assert daemon.metric("thermotor_region_temperature_celsius", motor="pump1", statistic="max") == pytest.approx(
+        48, abs=1
+    )
+    eventually(lambda: resources_of(daemon.process.pid)[1:] == before[1:])
+
+
+def test_a_frozen_camera_is_opened_again(daemon, device):
+    watching(daemon, device)
+    device.set("freeze")
+    eventually(lambda: status(daemon)["problem"] == "frozen")
+    device.set()
+    eventually(lambda: status(daemon)["problem"] != "frozen" and status(daemon)["camera_up"])
+
+
+def test_a_camera_that_will_not_reopen_calls_a_person(daemon, device):
+    watching(daemon, device, "[motors.pump1.alarm]\nno_frames_after_seconds = 0.1\n")
+    device.set("not open", size=(80, 60))
+    eventually(lambda: daemon.metric("thermotor_alarm_active", motor="pump1", alarm="monitor"))
+    eventually(lambda: "power is cycled" in status(daemon)["detail"])
+
+
+def test_the_capture_process_ends_with_a_killed_daemon(daemon, device):
+    watching(daemon, device)
+    device.set("hang")
+    tasks = os.scandir(f"/proc/{daemon.process.pid}/task")
+    (child,) = [pid for task in tasks for pid in open(f"{task.path}/children").read().split()]  # noqa: PTH123, SIM115
+    with closing(os.fdopen(os.pidfd_open(int(child)))) as process:
+        daemon.kill()
+        assert select.select([process], [], [], 60)[0]
+
+
+def test_a_shutter_pause_is_not_a_failure(device):
+    with closing(camera_for(camera(**device.set("pause").settings()))(Pace())) as frames:
+        assert [frame.unit for frame in islice(frames, 10)] == ["celsius"] * 10
+
+
+def test_a_camera_is_followed_to_its_new_number(device):
+    link = device.path.parent / "v4l/by-path/usb-0:1"
+    link.parent.mkdir(parents=True)
+    link.symlink_to(device.path)
+    open_camera = camera_for(camera(**device.settings()))
+    assert next(open_camera(Pace())).heat.shape == (120, 160)
+
+    link.unlink()  # and video0 is now someone else's camera
+    with pytest.raises(CameraError, match="is not there"):
+        next(open_camera(Pace()))
+    link.symlink_to(FakeDevice(device.path.with_name("video1")).set(size=(80, 60)).path)
+    assert next(open_camera(Pace())).heat.shape == (60, 80)
+
+
+@pytest.mark.parametrize(
+    ("state", "keys", "words"),
+    [
+        ({}, {"size": [320, 256]}, "gives Y16 160x120, which is not the configured.*offers: Y16 160x120"),
+        ({"format": "YUYV"}, {}, "gives YUYV 160x120, which is not the configured"),
+        ({"errno": "EBUSY"}, {}, "is busy.*fuser"),
+        ({"errno": "EACCES"}, {}, "no permission.*usermod"),
+    ],
+)
+def test_a_device_that_cannot_be_used_says_why(device, state, keys, words):
+    with pytest.raises(CameraError, match=words):
+        first_frame(camera(**device.set(**state).settings(**keys)))
+
+
+def test_unplugging_again_and_again_leaks_nothing(device):
+    open_camera, counts = camera_for(camera(**device.settings())), set()
+    for _ in range(15):
+        frames = open_camera(Pace())
+        next(frames)
+        device.unplug()
+        with pytest.raises(CameraError, match="gives no frames"):
+            list(frames)
+        counts.add(resources_of())
+        device.set()
+    assert len(counts) == 1
+
+
+def test_a_watched_folder_never_gives_a_half_written_picture(tmp_path):
+    def jpeg(level):
+        return cv2.imencode(".jpg", named_palette("dali").draw(np.full((240, 320), level)))[1].tobytes()
+
+    (tmp_path / "last year.jpg").write_bytes(jpeg(200))
+    os.utime(tmp_path / "last year.jpg", (0, 0))
+    pace, levels = Pace(), []
+    frames = camera_for(camera(type="files", path=tmp_path, watch=True))(pace)
+    (tmp_path / "IR_1.jpg").write_bytes(jpeg(20))
+    watcher = threading.Thread(target=lambda: [levels.append(frame.heat.mean()) for frame in frames])
+    watcher.start()
+    try:
+        eventually(lambda: levels)
+        (tmp_path / "IR_2.jpg").write_bytes(jpeg(100)[:-300])
+        (tmp_path / "IR_3.jpg").write_bytes(jpeg(50))
+        eventually(lambda: len(levels) == 2)
+        (tmp_path / "IR_2.jpg").write_bytes(jpeg(100))
+        eventually(lambda: len(levels) == 3)
+    finally:
+        pace.stop.set()
+        watcher.join()
+    assert levels == pytest.approx([20, 50, 100], abs=1)

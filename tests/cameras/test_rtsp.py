@@ -1,0 +1,67 @@
+import json
+import shutil
+
+import pytest
+
+from tests.programs import HOST, PROGRAM_PATH, Program, eventually, is_listening
+
+PASSWORD = "p@ss(w0rd)&$#!*"
+
+
+class MediaMtx(Program):
+    def __init__(self, folder):
+        super().__init__(folder, "mediamtx")
+
+    def start(self):
+        users = [
+            {"user": "any", "permissions": [{"action": "publish"}]},
+            {"user": "viewer", "pass": PASSWORD, "permissions": [{"action": "read"}]},
+        ]
+        config = self.folder / "mediamtx.yml"
+        settings = {"rtspAddress": f"{HOST}:{self.port}", "rtspTransports": ["tcp"], "authInternalUsers": users}
+        others = dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False)
+        config.write_text(json.dumps(settings | others | {"paths": {"motor": {}}}))
+        self.launch("mediamtx", config).wait_until(lambda: is_listening(self.port))
+        return self
+
+
+class Ffmpeg(Program):
+    def __init__(self, folder):
+        super().__init__(folder, "ffmpeg")
+
+    def stream(self, pictures, server):
+        source = ["-nostdin", "-re", "-loop", 1, "-pattern_type", "glob", "-i", pictures / "*.bmp"]
+        codec = ["-c:v", "libx264", "-preset", "ultrafast", "-tune", "zerolatency", "-pix_fmt", "yuv420p", "-g", 10]
+        target = ["-f", "rtsp", "-rtsp_transport", "tcp", f"rtsp://{HOST}:{server.port}/motor"]
+        return self.launch("ffmpeg", *source, *codec, *target)
+
+
+@pytest.fixture
+def server(running, request):
+    if not shutil.which("mediamtx", path=PROGRAM_PATH):
+        why = "needs mediamtx on PATH; `make test` installs it where micromamba is"
+        (pytest.fail if request.config.getoption("--require-data") else pytest.skip)(why)
+    return running(MediaMtx).start()
+
+
+def test_a_stream_that_is_killed_comes_back_and_its_password_shows_nowhere(running, server, daemon, motor_images):
+    def state():
+        seen.append(daemon.get("/api/motors/pump1").decode())
+        return json.loads(seen[-1])
+
+    seen, secret = [], daemon.folder / "secret"
+    secret.write_text(f"wrong{PASSWORD}\n")
+    encoder = running(Ffmpeg).stream(motor_images / "Fan", server)
+    url = f"rtsp://viewer@{HOST}:{server.port}/motor"
+    daemon.configure(f'[motors.pump1.camera]\ntype = "rtsp"\nurl = "{url}"\npassword_file = "secret"').start()
+    eventually(lambda: "refused the user name or the password" in (state()["status"]["detail"] or ""))
+    secret.write_text(f"{PASSWORD}\r\n")
+    eventually(lambda: state()["diagnosis"]["condition"] == "fan_failure")
+
+    server.kill()
+    encoder.kill()
+    eventually(lambda: state()["diagnosis"]["reason"] == "no_frames")
+    eventually(lambda: "refused the connection" in state()["status"]["detail"])
+    encoder.stream(motor_images / "Rotor-0", server.start())
+    eventually(lambda: state()["diagnosis"]["condition"] == "locked_rotor")
+    assert "w0rd" not in "".join(seen) + daemon.output + daemon.get("/metrics").decode()
