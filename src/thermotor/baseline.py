@@ -21,8 +21,9 @@ class _Record(BaseModel):
 class Load(_Record):
     """One steady spell."""
 
-    #: The motor's median rise over the background.
+    #: The motor's median and least rise over the background.
     peak: float = Field(gt=0)
+    least_peak: float = Field(gt=0)
     #: The median portrait, and the most that each of its cells reaches, as shares of the peak.
     typical: Grid
     upper: Grid

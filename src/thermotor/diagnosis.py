@@ -17,6 +17,7 @@ class Reason(StrEnum):
     WRONG_UNIT = "wrong_unit"
     UNFAMILIAR = "unfamiliar"
     TOO_HOT = "too_hot"
+    HOTTER_THAN_HEALTHY = "hotter_than_healthy"
     STARTING = "starting"
     NO_FRAMES = "no_frames"
     FROZEN = "frozen"
@@ -36,6 +37,7 @@ _EXPLANATIONS = {
     Reason.WRONG_UNIT: "The model was trained on another kind of camera: palette, temperatures or counts.",
     Reason.UNFAMILIAR: "The scene is unlike the motor that the model was trained on.",
     Reason.TOO_HOT: "The motor is hotter than anything that the model was trained on.",
+    Reason.HOTTER_THAN_HEALTHY: "The pattern is healthy, but at more than twice the healthy heat.",
     Reason.STARTING: "No frame has been analysed yet.",
     Reason.NO_FRAMES: "The camera gives no frames.",
     Reason.FROZEN: "The picture is frozen.",

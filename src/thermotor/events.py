@@ -61,3 +61,7 @@ class Event:
     finding: Finding
     #: What the person who caused the event wrote.
     note: str | None = None
+
+    @property
+    def message(self) -> str:
+        return f"Cleared. It was: {self.finding.message}" if self.kind is EventKind.CLEARED else self.finding.message

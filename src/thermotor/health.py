@@ -70,7 +70,7 @@ ADVICE = {
     ),
     Problem.TOO_HOT: Advice(
         Health.OUT_OF_SPECIFICATION,
-        "The motor is hotter than anything that the model was trained on.",
+        "The motor is far hotter than the model knows it.",
         "Look at the motor now. If it is well, run `thermotor commission`.",
     ),
     Problem.OBSTRUCTED: Advice(

@@ -97,7 +97,7 @@ class EventMessage(AlarmText, Message):
     @classmethod
     def of(cls, event: Event, node: str, motor: str, seq: int, time: datetime) -> "EventMessage":
         return cls(
-            **asdict(event.finding),
+            **asdict(event.finding) | {"message": event.message},
             time=time,
             id=str(uuid4()),
             seq=seq,

@@ -146,3 +146,6 @@ def test_replay_of_a_folder_and_of_a_video(tmp_path, motor_images, thermotor):
             ("cleared", "locked_rotor"),
         ]
         assert [event["elapsed_seconds"] for event in events] == seconds
+
+    (tmp_path / "cut.avi").write_bytes((tmp_path / "day.avi").read_bytes()[:80_000])
+    assert "is cut off after" in thermotor("replay", tmp_path / "cut.avi", status=1).stderr

@@ -7,6 +7,7 @@ from tests.monitoring.bench import Bench, with_spot
 from tests.monitoring.plant import analyser_for
 from thermotor.errors import CommissioningError
 from thermotor.frame import Frame
+from thermotor.model import degradation
 from thermotor.monitoring.commissioning import Commissioning
 from thermotor.palette import named_palette
 from thermotor.store.baselines import read_baseline, write_baseline
@@ -15,7 +16,7 @@ STRANGER = "bundled:surf"  # a model that does not know the drawn motor
 
 
 def test_a_hot_spot_is_placed_and_measured():
-    bench = Bench(STRANGER).commission().go(400).go(90, edit=with_spot(10, x=120, y=150))
+    bench = Bench(STRANGER).commission().go(400).go(90, edit=with_spot(10, x=125, y=140, sigma_pixels=10))
     assert bench.told() == [("baseline", "raised", "hot_spot")]
     kelvin, place = re.search(
         r"is (\S+) K over its healthy self at the (.*),", bench.events[0].finding.message
@@ -38,7 +39,7 @@ def test_an_unknown_motor_needs_commissioning_until_it_has_it():
     assert bench.told() == [("monitor", "raised", "unfamiliar")]
     assert "needs commissioning" in bench.events[0].finding.message
     assert len(bench.go(3600, "stopped").go(3600).told()) == 1, "a stop must not clear it only to raise it again"
-    assert bench.commission().go(30).told()[1:] == [("monitor", "cleared", "unfamiliar")]
+    assert bench.commission().go(70).told()[1:] == [("monitor", "cleared", "unfamiliar")]
 
 
 def test_each_steady_spell_of_one_run_becomes_a_load():
@@ -82,3 +83,9 @@ def test_a_baseline_is_stored_whole_and_damage_is_named(tmp_path):
         path.write_text(text)
         with pytest.raises(CommissioningError, match=words):
             read_baseline(path)
+
+
+@pytest.mark.parametrize("nudge", [{"degrees": 3}, {"degrees": -4, "zoom": 1.05}, {"shift_ratio": (0.35, 0)}])
+def test_a_nudged_camera_raises_no_motor_alarm(nudge):
+    bench = Bench(STRANGER).commission().go(400).go(600, edit=lambda field: degradation.nudge(field, **nudge))
+    assert bench.told() == [("monitor", "raised", "moved")] * ("shift_ratio" in nudge)

@@ -80,7 +80,7 @@ def test_a_baseline_stays_quiet_on_the_healthy_pictures_that_it_never_saw(lab):
 
 @pytest.mark.parametrize("fault", HOT_FAULTS + COOL_FAULTS)
 def test_a_baseline_alone_flags_the_hot_faults_and_takes_the_cool_ones_for_a_light_load(lab, fault):
-    run = Run(lab, baseline=lab.baseline(1), edit=without_the_classifier).go(10 * MINUTE).go(HOUR, fault)
+    run = Run(lab, baseline=lab.baseline(1), edit=without_the_classifier).go(HOUR, fault)
     assert run.told() == [("baseline", "raised", "overheating")] * (fault in HOT_FAULTS)
 
 
@@ -92,3 +92,24 @@ def test_the_classifier_cannot_raise_on_a_commissioned_load(lab):
     run = Run(lab, baseline=learner.baseline(lab.baseline(1))).go(HOUR, "short_ac_30")
     assert (run.told(), run.monitor.diagnosis.condition) == ([], "healthy")
     assert ("diagnosis", "raised", "fan_failure") in run.go(MINUTE, "fan_failure").told()
+
+
+@pytest.mark.parametrize("condition", ["short_ac_10", "short_abc_10", "short_ac_30", "fan_failure", "locked_rotor"])
+def test_whatever_was_commissioned_is_healthy_through_a_stop_and_a_start(lab, condition):
+    learner = Commissioning()
+    for number in range(200):
+        learner.observe(lab.observe(condition, number), 10 * number)
+    run = Run(lab, baseline=learner.baseline()).go(HOUR, condition)
+    assert run.go(HOUR, condition, towards=0).go(HOUR, condition, towards=1).told() == []
+
+
+@pytest.mark.parametrize("share", [2.5, 3, 4])
+def test_a_healthy_pattern_at_several_times_its_heat_is_not_silent(lab, share):
+    assert "raised" in [kind for _, kind, _ in Run(lab, share=share).go(10 * MINUTE).told()]
+
+
+def test_a_restart_with_the_same_fault_says_nothing_new_and_a_worse_one_never_waits(lab):
+    run = Run(lab).go(10 * MINUTE, "short_a_50").go(HOUR, "short_a_50", towards=0).go(HOUR, "short_a_50", towards=1)
+    assert run.go(20 * MINUTE, "short_a_50", towards=0).told() == [("diagnosis", "raised", "short_a_50")]
+    run.share = 1
+    assert run.go(20, "short_ab_50").told()[1:] == [("diagnosis", "changed", "short_ab_50")]

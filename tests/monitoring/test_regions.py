@@ -121,3 +121,14 @@ def test_a_rate_is_a_lasting_rise_and_not_a_step():
 def test_rules_that_cannot_work_are_refused(motor, words):
     with pytest.raises(ValidationError, match=words):
         analyser_for(**motor)
+
+
+def test_a_rate_is_found_at_one_frame_a_minute():
+    bench = with_rule(type="rate", warning=2)
+    bench.go(900, interval_seconds=60, edit=lambda field: left_at(23 + bench.now / 12)(field))
+    assert bench.told() == [("r", "raised", "rate")]
+
+
+def test_rules_watch_a_motor_that_is_too_small_for_the_model():
+    bench = Bench(condition="stopped", rules={"r": {"type": "level", "warning": 80}})
+    assert bench.go(400, "stopped", edit=left_at(120), plant=Plant(running=True)).told() == [("r", "raised", "level")]

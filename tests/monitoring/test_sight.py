@@ -45,7 +45,7 @@ def test_a_shutter_pause_is_neither_an_alarm_nor_evidence():
 def test_a_lasting_problem_raises_the_monitor_alarm_and_nothing_else(edit, problem):
     bench = Bench().commission().go(20).go(20, edit=edit)
     assert (bench.told(), bench.monitor.sight.problem) == ([], problem)
-    assert bench.go(320, edit=edit).go(30).told() == [("monitor", "raised", problem), ("monitor", "cleared", problem)]
+    assert bench.go(320, edit=edit).go(70).told() == [("monitor", "raised", problem), ("monitor", "cleared", problem)]
 
 
 def test_no_frames_is_told_at_once_and_raised_later():
@@ -100,3 +100,23 @@ def test_inputs_are_read_as_plants_write_them_and_expire():
         with pytest.raises(CommandError):
             inputs.receive("ambient_celsius", payload, 50)
     assert [inputs.at(now) for now in (59, 60, 300)] == [Plant(False, None, 21.5), Plant(False), Plant()]
+
+
+def test_an_uneven_cover_clears_nothing():
+    bench = Bench(condition="fan_failure", rules={"hot": {"type": "level", "warning": 60}}).go(80, "fan_failure")
+    bench.go(400, "fan_failure", edit=lambda field: covered(field) + np.linspace(0, 5, 320, dtype=np.float32))
+    assert [(alarm, kind) for alarm, kind, _ in bench.told()] == [
+        (name, "raised") for name in ("diagnosis", "hot", "monitor")
+    ]
+
+
+def test_a_good_frame_now_and_then_does_not_hide_blindness():
+    bench = Bench()
+    for _ in range(4):
+        bench.go(2).go(120, edit=covered)
+    assert bench.told() == [("monitor", "raised", "covered")]
+
+
+def test_a_short_gap_after_a_bad_view_does_not_borrow_its_time():
+    bench = Bench().go(10).go(100, edit=covered)
+    assert [event for second in range(1, 20) for event in bench.monitor.tick(bench.now + second)] == []

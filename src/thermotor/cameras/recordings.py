@@ -19,6 +19,8 @@ from thermotor.pictures import PICTURE_SUFFIXES, encode_lossless, find_pictures,
 
 # The name is the format: a later one that changes what a recording means must change the name too.
 _NAME_FORMAT = "%Y%m%dT%H%M%S.%fZ"
+# Some containers only estimate their length.
+_WHOLE_VIDEO_SHARE = 0.9
 
 
 #: Decodes a frame, or raises PictureError. None is a frame that is no evidence.
@@ -86,10 +88,16 @@ def _time_of(path: Path) -> datetime | None:
         return None
 
 
+def _refuse(why: str) -> None:
+    raise PictureError(why)
+
+
 def _open_video(path: Path, decoder: Decoder, interval_seconds: float | None) -> Recording:
     video = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
     if not video.isOpened():
         raise PictureError(f"{path}: not a picture, and not a video that can be read")
+
+    length = max(int(video.get(cv2.CAP_PROP_FRAME_COUNT)), 1)
 
     def frames() -> Iterator[tuple[float, Loader]]:
         for index in count():
@@ -97,9 +105,11 @@ def _open_video(path: Path, decoder: Decoder, interval_seconds: float | None) ->
             if not delivered:
                 if not index:
                     raise CameraError(f"{path} holds no frames")
+                if index < _WHOLE_VIDEO_SHARE * length:
+                    yield 0, partial(_refuse, f"{path} is cut off after {index} of {length} frames")
                 return
             seconds = index * interval_seconds if interval_seconds else video.get(cv2.CAP_PROP_POS_MSEC) / 1000
             yield seconds, partial(decoder.decode, as_picture(picture))
 
     usual = interval_seconds or 1 / (video.get(cv2.CAP_PROP_FPS) or 1)
-    return Recording(frames(), max(int(video.get(cv2.CAP_PROP_FRAME_COUNT)), 1), usual)
+    return Recording(frames(), length, usual)

@@ -12,7 +12,7 @@ from thermotor.cli.terminal import complain
 from thermotor.errors import ConfigError, ThermotorError
 
 # The extra that brings each optional package.
-_EXTRAS = {"sklearn": "train", "matplotlib": "train", "jinja2": "train", "amqtt": "demo"}
+_EXTRAS = {"sklearn": "train", "matplotlib": "train", "jinja2": "train", "amqtt": "demo", "pymodbus": "modbus"}
 
 app = typer.Typer(
     help="Watch induction motors through a thermal camera, and report faults over MQTT and Prometheus.",

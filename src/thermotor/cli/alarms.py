@@ -11,12 +11,14 @@ from thermotor.cli.terminal import JsonFlag, print_table, say, say_json
 
 def alarms(
     action: Annotated[Literal["list", "acknowledge", "shelve", "unshelve", "test"], typer.Argument()] = "list",
-    motor: Annotated[str | None, typer.Argument(help="Needed when there are several, except to list.")] = None,
+    motor: Annotated[str | None, typer.Argument(help="Needed when there are several, or to name an alarm.")] = None,
     alarm: Annotated[str | None, typer.Argument(help="Default: each alarm that the action applies to.")] = None,
     config: ConfigOption = DEFAULT_CONFIG,
     minutes: Annotated[
         float | None,
-        typer.Option(metavar="N", help="How long to shelve (default 480) or to test (default 1.5)."),
+        typer.Option(
+            min=0.01, max=43200, metavar="N", help="How long to shelve (default 480) or to test (default 1.5)."
+        ),
     ] = None,
     note: Annotated[str | None, typer.Option(help="Goes out with the event, and into the history.")] = None,
     as_json: JsonFlag = False,

@@ -12,6 +12,8 @@ import typer
 
 from thermotor.cli.service import DEFAULT_CONFIG, ConfigOption, MotorOption
 from thermotor.cli.terminal import JsonFlag, Problems, complain, console, progress_bar, say, say_json
+from thermotor.conditions import Severity
+from thermotor.diagnosis import UNKNOWN
 from thermotor.errors import CameraError, CommissioningError
 
 if TYPE_CHECKING:
@@ -122,6 +124,10 @@ def commission(
     gain, unit = (baseline.kelvin_per_unit, "K") if baseline.kelvin_per_unit else (1, baseline.unit)
     rises = ", ".join(f"{gain * peak:.1f}" for peak in sorted(load.peak for load in baseline.loads))
     say(f"{motor} is commissioned. Its healthy rises over the background, in {unit}: {rises}.")
+    for verdict in set(learner.verdicts) - {UNKNOWN}:
+        if (condition := settings.describe(verdict)).severity is not Severity.NONE:
+            undo = "If the motor was not healthy then, commission it again with --replace"
+            complain(f"the model takes a load that now counts as healthy for: {condition.title}. {undo}.", "note")
     say(f"The baseline is {path}. Run this again at each other load that the motor works at.")
     problems.exit_if_any()
 

@@ -107,7 +107,9 @@ class Config(Section):
         if name is None and len(self.motors) == 1:
             return next(iter(self.motors))
         if name not in self.motors:
-            raise CommandError(f"name one of the motors: {', '.join(self.motors)}")
+            raise CommandError(
+                f"{f'there is no motor {name!r}' if name else 'name a motor'}; choose from {', '.join(self.motors)}"
+            )
         return name
 
     def model_of(self, motor: str) -> str:

@@ -13,7 +13,7 @@ _LIKELIEST_SHOWN = 4
 
 
 def event_line(event: EventMessage) -> Text:
-    line = f"{event.time.astimezone():%X}  {event.alarm} alarm {event.event}: {event.message}"
+    line = f"{event.time.astimezone():%X}  {event.alarm} alarm {event.event}: {event.condition}"
     return Text(line, "green" if event.event == "cleared" else "bold red")
 
 

@@ -37,7 +37,7 @@ def degrade_randomly(picture: Picture, palette: Palette, peak: float, rng: np.ra
         picture = degradation.nudge(
             picture,
             shift_ratio=(rng.uniform(-0.12, 0.12), rng.uniform(-0.12, 0.12)),
-            degrees=rng.uniform(-8, 8),
+            degrees=rng.uniform(-10, 10),
             zoom=np.exp(rng.uniform(-0.17, 0.17)),
             border=_BORDERS[rng.integers(3 if in_colour else 2)],
         )
@@ -55,7 +55,7 @@ def degrade_randomly(picture: Picture, palette: Palette, peak: float, rng: np.ra
         width_pixels, delay_pixels = int(rng.integers(3, 10)), int(rng.integers(3))
         picture = degradation.smear_colour(picture, width_pixels, delay_pixels=delay_pixels)
     if chance(0.2):
-        picture = degradation.mistune(picture, gain=rng.uniform(0.97, 1.03), offset=rng.uniform(-3, 3))
+        picture = degradation.mistune(picture, gain=rng.uniform(0.95, 1.05), offset=rng.uniform(-3, 3))
     if chance(0.35):
         picture = degradation.add_noise(picture, rng.uniform(0.5, 6), rng, grey=chance(0.4))
     if chance(0.4):

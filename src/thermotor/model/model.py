@@ -23,6 +23,9 @@ BUNDLED_FOLDER = Path(__file__).parent.parent / "data"
 # Shares of the coolest and of the hottest training picture's peak, between which the model answers.
 _BLANK_BELOW = 0.35
 _TOO_HOT_ABOVE = 1.25
+# A healthy pattern does not vouch for a motor at more than this many times its healthy heat.
+_HEALTHY_UP_TO = 2
+_DOUBTFUL_FROM = 0.2
 # How much smaller or larger than in any training picture, zoomed copies included, the motor may look.
 _SIZE_MARGIN = 1.2
 
@@ -39,6 +42,7 @@ class Model:
         #: The least peak, in the model's unit, that counts as something warm.
         self.blank_peak = _BLANK_BELOW * min(condition.peak[0] for condition in manifest.conditions)
         self._cool_faults = no_hotter_than(manifest.conditions, [HEALTHY])
+        self._healthy_up_to = _HEALTHY_UP_TO * sum(each.peak[2] for each in manifest.conditions if each.name == HEALTHY)
         self._too_hot_peak = _TOO_HOT_ABOVE * max(condition.peak[2] for condition in manifest.conditions)
 
     @classmethod
@@ -75,10 +79,13 @@ class Model:
         winner = int(votes.argmax())
         if not self._is_familiar(features, winner):
             return Diagnosis.unknown(Reason.UNFAMILIAR)
-        probabilities = calibrate(votes.astype(np.float64), self.manifest.sharpness).tolist()
+        shares = calibrate(votes.astype(np.float64), self.manifest.sharpness).tolist()
+        probabilities = dict(zip(self.conditions, shares, strict=True))
+        if scene.peak > self._healthy_up_to and probabilities.get(HEALTHY, 0) > _DOUBTFUL_FROM:
+            return Diagnosis.unknown(Reason.HOTTER_THAN_HEALTHY)
         is_cool = self.conditions[winner] in self._cool_faults
         part_heat_ratio = float(self.classifier.part_heat_forest.probabilities(vector)[1]) if is_cool else 0.0
-        return Diagnosis.likeliest(dict(zip(self.conditions, probabilities, strict=True)), part_heat_ratio)
+        return Diagnosis.likeliest(probabilities, part_heat_ratio)
 
     def _in_own_levels(self, frame: Frame, scene: Scene) -> Scene:
         """Another palette draws the same span in another number of levels."""

@@ -35,10 +35,8 @@ HELD_OUT_BLOCKS = 3
 # The forests that are only there to be tested on a held-out block can be smaller.
 _TRIAL_TREES = 30
 _POINTS_PER_CENTRE = 100
-# A condition's limit is this many times the strangeness that 95 % of its held-out views stay below.
-_STRANGENESS_MARGIN = 1.35
-# A difference below this share of the peak is the same motor, however alike the training pictures were.
-_MIN_STRANGENESS_LIMIT = 0.06
+# A condition's limit is this share of the peak above the strangeness that 95 % of its held-out views stay below.
+_STRANGENESS_MARGIN = 0.028
 
 # k-means warns when there are fewer distinct points than centres, and spare centres do no harm.
 warnings.filterwarnings("ignore", category=ConvergenceWarning, message="Number of distinct clusters")
@@ -161,7 +159,7 @@ def train_model(
 
 def _describe(name: str, samples: Sequence[Sample], strangeness: NDArray[np.float64]) -> ConditionRecord:
     peaks = [sample.peak for sample in samples if sample.condition == name]
-    limit = max(_STRANGENESS_MARGIN * float(np.quantile(strangeness, 0.95)), _MIN_STRANGENESS_LIMIT)
+    limit = float(np.quantile(strangeness, 0.95)) + _STRANGENESS_MARGIN
     peak = tuple(np.quantile(peaks, [0, 0.5, 1]))
     return ConditionRecord(name=name, pictures=len(peaks), peak=peak, strangeness_limit=limit)
 

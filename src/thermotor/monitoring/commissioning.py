@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import astuple
+from statistics import mode
 
 import numpy as np
 
@@ -21,14 +22,16 @@ _LONGEST_GAP_SECONDS = 180
 # With a time constant of 40 minutes, a motor that drifts this little in a spell is within 7 % of its end.
 _DRIFT_SHARE = 0.03
 _SCATTER_SHARE = 0.12
+# In kelvin or levels: a camera wanders this much, however small the rise.
+_SCATTER_FLOOR = 1.5
 _SAME_LOAD_SHARE = 0.03
 _ENVELOPE_DEVIATIONS = 4
 # Automatic gain puts the hottest spot at the top of the span in every frame.
 _FULL_SPAN_RATIO = 0.85
 
 _TOO_SHORT = (
-    f"too little was seen: a baseline needs {SPELL_SECONDS // 60} minutes without a break, and at least "
-    f"{_MIN_FRAMES} different frames in them. Watch or record for longer"
+    f"too little was seen: a baseline needs {SPELL_SECONDS // 60} minutes with a new frame at least once a "
+    "minute. Watch or record for longer, or take frames more often"
 )
 _NEVER_STEADY = (
     f"the motor's heat was never steady for {SPELL_SECONDS // 60} minutes. Let it run at one load until it "
@@ -48,6 +51,8 @@ _FLAWS = {
 class Commissioning:
     def __init__(self) -> None:
         self.loads: list[Load] = []
+        #: What the model mostly said at each of those loads.
+        self.verdicts: list[str] = []
         #: Why there is no load yet.
         self.obstacle = _TOO_SHORT
         self._spell: deque[tuple[float, Observation]] = deque()
@@ -113,7 +118,9 @@ class Commissioning:
     def _judge_spell(self) -> None:
         times, peaks = np.array([(now, observation.peak) for now, observation in self._spell]).T
         peak = float(np.median(peaks))
-        usual = np.abs(peaks - peak) <= _SCATTER_SHARE * peak  # the others show someone walking past
+        usual = np.abs(peaks - peak) <= max(
+            _SCATTER_SHARE * peak, _SCATTER_FLOOR
+        )  # the others show someone walking past
         if (
             usual.mean() < 0.8
             or abs(slope_per_second(times[usual], peaks[usual])) * SPELL_SECONDS > _DRIFT_SHARE * peak
@@ -123,20 +130,21 @@ class Commissioning:
             observations = [observation for (_, observation), keep in zip(self._spell, usual, strict=True) if keep]
             self.loads.append(_learn_load(observations, peak))
             self._camera = observations[-1]
+            self.verdicts.append(mode(each.diagnosis.condition for each in observations))
 
 
 def _learn_load(observations: list[Observation], peak: float) -> Load:
     typical, deviation = _median_and_deviation(np.array([each.portrait / each.peak for each in observations]))
-    # The portrait's grid is never laid twice alike, so a cell may also show part of its hottest neighbour.
+    # The portrait's grid is never laid twice alike, and a camera turns a little, so a cell may show its neighbour.
     neighbours = np.lib.stride_tricks.sliding_window_view(np.pad(typical, 1, mode="edge"), (3, 3)).max(axis=(2, 3))
-    upper = np.maximum(typical + _ENVELOPE_DEVIATIONS * deviation, (typical + neighbours) / 2)
+    upper = np.maximum(typical + _ENVELOPE_DEVIATIONS * deviation, neighbours)
     pose, pose_deviation = _median_and_deviation(np.array([astuple(each.pose) for each in observations]))
     least, greatest = (Pose(*(pose + sign * 2 * pose_deviation).round(2).tolist()) for sign in (-1, 1))
     grids = {
         "typical": typical.astype(float).round(4).tolist(),
         "upper": upper.astype(float).round(4).tolist(),
     }
-    return Load(peak=peak, pose_range=(least, greatest), **grids)
+    return Load(peak=peak, least_peak=min(each.peak for each in observations), pose_range=(least, greatest), **grids)
 
 
 def _median_and_deviation(values: Floats) -> tuple[Floats, Floats]:

@@ -16,19 +16,22 @@ _SETBACK = 10
 # Someone in the way takes away nothing. Being blind for longer than this does.
 _PATIENCE_SECONDS = 60
 _LOOKALIKE_LIMIT = 0.5
+# The last of a stopped motor's heat rounds to one level for so long that it looks steady.
+_FAINT_COLD_PEAKS = 2
 
 
 class CoolFaultGate:
-    def __init__(self, cool_faults: Set[str]) -> None:
+    def __init__(self, cool_faults: Set[str], cold_peak: float) -> None:
         self.cool_faults = cool_faults
         self.is_open = False
+        self._faint_peak = _FAINT_COLD_PEAKS * cold_peak
         self._cool_seconds = 0.0
         self._unknown_seconds = 0.0
         self._lookalike = 0.0
 
-    def observe(self, diagnosis: Diagnosis, thermal_state: ThermalState, seconds: float) -> None:
+    def observe(self, diagnosis: Diagnosis, peak: float, thermal_state: ThermalState, seconds: float) -> None:
         self._unknown_seconds = self._unknown_seconds + seconds if diagnosis.reason else 0
-        if diagnosis.condition in self.cool_faults:
+        if diagnosis.condition in self.cool_faults and peak > self._faint_peak:
             self._cool_seconds = min(self._cool_seconds + seconds, 1.1 * SETTLE_SECONDS)
             weight = min(seconds / self._cool_seconds, 1) if self._cool_seconds else 1
             self._lookalike += weight * (diagnosis.part_heat_ratio - self._lookalike)

@@ -1,5 +1,6 @@
 """The `baseline` alarm: a motor that is hotter, all over or in one place, than it was when healthy."""
 
+import math
 from dataclasses import astuple, dataclass
 
 import numpy as np
@@ -26,8 +27,10 @@ _OBSTRUCTED_RATIO = 1.5
 _MOVED_SPREADS = 0.6
 # The pose of a motor with less than this share of its lightest load's heat is not to be trusted.
 _WARM_SHARE = 0.6
-# A steady heat this close to a commissioned one is that load.
-_SAME_LOAD_SHARE = 0.05
+# A heat this close to a commissioned one is that load.
+_SAME_LOAD_SHARE = 0.03
+_SHRUNK_RATIO = 0.75
+_AVERAGING_SECONDS = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +40,10 @@ class View:
     problem: Problem | None = None
     #: Whether the motor was warm enough to tell if it is in its place.
     is_judged: bool = False
-    known_healthy: bool = False
+    #: Whether the motor is no hotter than when healthy, all over and in each place.
+    is_not_hotter: bool = False
+    #: Whether it is also no cooler than at its lightest load.
+    is_at_known_load: bool = False
 
 
 class DepartureWatch:
@@ -45,11 +51,13 @@ class DepartureWatch:
         self.debouncer = Debouncer()
         self.baseline: Baseline | None = None
         self._settings = settings
+        self._mean_peak: float | None = None
 
     def adopt(self, baseline: Baseline) -> None:
         self.baseline = baseline
         loads = baseline.loads
         self._lightest, self._heaviest = min(load.peak for load in loads), max(load.peak for load in loads)
+        self._least_peak = min(load.least_peak for load in loads)
         self._typical = np.array([load.typical for load in loads], np.float32).max(axis=0)
         upper = np.array([load.upper for load in loads], np.float32).max(axis=0)
         self._upper = np.where(self._typical >= _MOTOR_SHARE, upper, np.float32(np.inf))
@@ -61,8 +69,17 @@ class DepartureWatch:
         load = min(max(observation.peak, self._lightest), self._heaviest)
         return np.asarray(observation.portrait - np.float32(load) * self._typical)
 
+    def shows_motor(self, observation: Observation) -> bool:
+        return (
+            self.baseline is not None
+            and self.baseline.suits(observation)
+            and observation.peak >= _WARM_SHARE * self._lightest
+            and not self._is_obstructed(observation.pose)
+        )
+
     def observe(self, observation: Observation, seconds: float, state: ThermalState) -> View:
         if self.baseline is None:
+            self.debouncer.standing = None  # from an earlier run, whose baseline has been removed
             return View()
         if not self.baseline.suits(observation):
             self.debouncer.pause(seconds)
@@ -72,24 +89,32 @@ class DepartureWatch:
             self.debouncer.pause(seconds)
             return View()
         is_warm = peak >= _WARM_SHARE * self._lightest
+        is_overheated = peak > self._heaviest + self._tolerance(self._heaviest)
+        # More heat shifts the warm pixels too, so the place is judged only without it.
+        is_judged = is_warm and not is_overheated
         if is_warm and self._is_obstructed(pose):
             self.debouncer.pause(seconds)
             return View(Problem.OBSTRUCTED, is_judged=True)
+        problem = Problem.MOVED if is_judged and self._has_moved(pose) else None
+        if problem:  # from another angle, a healthy motor has another pattern
+            self.debouncer.pause(seconds)
+        else:
+            finding, settings = self._judge(observation, state), self._settings
+            dwell_seconds = settings.baseline_dwell_seconds if finding else settings.clear_after_seconds
+            self.debouncer.propose(finding, dwell_seconds, seconds)
 
-        finding, settings = self._judge(observation, state), self._settings
-        dwell_seconds = settings.baseline_dwell_seconds if finding else settings.clear_after_seconds
-        self.debouncer.propose(finding, dwell_seconds, seconds)
-        known_healthy = finding is None and peak >= (1 - _SAME_LOAD_SHARE) * self._lightest
-        # A departure shifts the warm pixels too, so the place is judged only without one.
-        is_judged = is_warm and finding is None
-        return View(Problem.MOVED if is_judged and self._has_moved(pose) else None, is_judged, known_healthy)
+        before = peak if self._mean_peak is None else self._mean_peak
+        self._mean_peak = peak + (before - peak) * math.exp(-seconds / _AVERAGING_SECONDS)
+        is_not_hotter = not is_overheated and self.debouncer.standing is None
+        is_at_known_load = is_not_hotter and self._mean_peak >= (1 - _SAME_LOAD_SHARE) * self._least_peak
+        return View(problem, is_judged, is_not_hotter, is_at_known_load)
 
     def _judge(self, observation: Observation, state: ThermalState) -> Finding | None:
         # Parts warm and cool at their own pace, so only a steady motor is held to the pattern of its load.
         load = self._heaviest
         if state is ThermalState.STEADY:
             load = min(max(observation.peak, self._lightest), load)
-        tolerance = max(self._settings.baseline_tolerance_percent / 100 * load, _MIN_TOLERANCE)
+        tolerance = self._tolerance(load)
         over_envelope = observation.portrait - np.float32(load) * self._upper
         cell = int(over_envelope.argmax())
         all_over = observation.peak - self._heaviest
@@ -123,6 +148,9 @@ class DepartureWatch:
             "Inspect that part of the motor.",
         )
 
+    def _tolerance(self, load: float) -> float:
+        return max(self._settings.baseline_tolerance_percent / 100 * load, _MIN_TOLERANCE)
+
     def _is_obstructed(self, pose: Pose) -> bool:
         return (
             pose.x_spread > _OBSTRUCTED_RATIO * self._greatest.x_spread
@@ -133,7 +161,9 @@ class DepartureWatch:
         least, greatest = self._least, self._greatest
         x_margin, y_margin = _MOVED_SPREADS * greatest.x_spread, _MOVED_SPREADS * greatest.y_spread
         return not (
-            least.x - x_margin <= pose.x <= greatest.x + x_margin
+            pose.x_spread >= _SHRUNK_RATIO * least.x_spread  # part of the motor has left the picture
+            and pose.y_spread >= _SHRUNK_RATIO * least.y_spread
+            and least.x - x_margin <= pose.x <= greatest.x + x_margin
             and least.y - y_margin <= pose.y <= greatest.y + y_margin
         )
 

@@ -1,82 +1,94 @@
 """The `diagnosis` alarm: from each frame's probabilities to a fault that is believed."""
 
 import math
-from collections.abc import Mapping, Set
 
-from thermotor.conditions import Condition, Severity
+from thermotor.conditions import Severity
 from thermotor.config.alarms import AlarmSettings
 from thermotor.diagnosis import HEALTHY, Diagnosis, Reason
 from thermotor.events import Finding
 from thermotor.health import ThermalState
 from thermotor.monitoring.cool_faults import CoolFaultGate
 from thermotor.monitoring.debounce import Debouncer
+from thermotor.monitoring.departure import View
+from thermotor.monitoring.knowledge import Knowledge
 
 # Smoothing takes this share of the raise time, so that it never adds much to the delay that the user chose.
 _SMOOTHING_SHARE = 0.1
 _MAX_SMOOTHING_SECONDS = 2.0
 _HOTTER_RATIO = 1.05
+_REHEATED_RATIO = 1.2
+_COOLING_SHOWS_WITHIN_SECONDS = 240
 
 _HEALTHY_BY_BASELINE = Diagnosis(HEALTHY, None)
 
 
 class FaultWatch:
-    def __init__(self, settings: AlarmSettings, conditions: Mapping[str, Condition], cool_faults: Set[str]) -> None:
+    def __init__(self, settings: AlarmSettings, knowledge: Knowledge) -> None:
         self.debouncer = Debouncer()
         #: What may be said of the motor now: smoothed, and with the thermal state and the baseline in mind.
         self.diagnosis = Diagnosis.unknown(Reason.STARTING)
         self._settings = settings
-        self._conditions = conditions
+        self._conditions = conditions = knowledge.conditions
         self._faults = [name for name, each in conditions.items() if each.severity is not Severity.NONE]
-        self._gate = CoolFaultGate(cool_faults)
+        self._gate = CoolFaultGate(knowledge.cool_faults, knowledge.cold_peak)
         self._smoothing_seconds = min(_SMOOTHING_SHARE * settings.raise_after_seconds, _MAX_SMOOTHING_SECONDS)
-        self._peak_at_finding = 0.0
-        self._is_cooling_after_fault = False
+        self._peak_at_finding = self._hottest_since_finding = 0.0
+        #: The least peak since a faulty motor began to cool; None while it does not.
+        self._coolest_after_fault: float | None = None
 
     def lose_sight(self, reason: Reason, seconds: float) -> None:
-        self.observe(Diagnosis.unknown(reason), seconds, ThermalState.UNKNOWN, peak=0)
+        self.observe(Diagnosis.unknown(reason), seconds, ThermalState.UNKNOWN, peak=0, view=View())
 
-    def observe(
-        self,
-        diagnosis: Diagnosis,
-        seconds: float,
-        state: ThermalState,
-        *,
-        peak: float,
-        known_healthy: bool = False,
-    ) -> None:
-        """Take one frame's diagnosis, `seconds` after the last. `known_healthy` is the baseline's word."""
+    def observe(self, diagnosis: Diagnosis, seconds: float, state: ThermalState, *, peak: float, view: View) -> None:
+        """Take one frame's diagnosis, `seconds` after the last. `view` is the baseline's word on the frame."""
         standing, gate = self.debouncer.standing, self._gate
-        gate.observe(diagnosis, state, seconds)
-        self._is_cooling_after_fault = state is ThermalState.COOLING and (
-            bool(standing) or self._is_cooling_after_fault
-        )
+        gate.observe(diagnosis, peak, state, seconds)
+        if not diagnosis.reason:
+            self._follow_cooling(state, peak)
 
-        if known_healthy and diagnosis.condition in self._faults:
+        is_cool = diagnosis.condition in gate.cool_faults
+        if diagnosis.condition in self._faults and (view.is_at_known_load if is_cool else view.is_not_hotter):
             diagnosis = _HEALTHY_BY_BASELINE
-        elif diagnosis.condition in gate.cool_faults and not gate.is_open:
+        elif is_cool and not gate.is_open:
             is_part_heat = state is ThermalState.STEADY and gate.looks_healthy
             diagnosis = Diagnosis.unknown(Reason.PART_HEAT if is_part_heat else Reason.NOT_STEADY)
         self.diagnosis = self._smooth(diagnosis, seconds)
         if diagnosis.reason:
             self.debouncer.pause(seconds)
             return
-        self.debouncer.propose(*self._judge(peak), seconds)
+        self.debouncer.propose(*self._judge(state, peak), seconds)
         if self.debouncer.standing is not standing:
-            self._peak_at_finding = peak
+            self._peak_at_finding = self._hottest_since_finding = peak
+        self._hottest_since_finding = max(self._hottest_since_finding, peak)
 
-    def _judge(self, peak: float) -> tuple[Finding | None, float]:
+    def _follow_cooling(self, state: ThermalState, peak: float) -> None:
+        coolest = self._coolest_after_fault
+        if state is not ThermalState.COOLING or (coolest is None and not self.debouncer.standing):
+            self._coolest_after_fault = None
+        else:
+            self._coolest_after_fault = min(peak, math.inf if coolest is None else coolest)
+
+    def _judge(self, state: ThermalState, peak: float) -> tuple[Finding | None, float]:
         """What should stand, and for how long that must hold."""
         settings, standing, chances = self._settings, self.debouncer.standing, self.diagnosis.probabilities
         fault_chance = sum(chances[name] for name in self._faults) if chances else 0
         if fault_chance <= settings.clear_probability:
             return None, settings.clear_after_seconds
         fault = max(self._faults, key=chances.__getitem__)
-        # On its way down, a faulty motor passes through the heat of every milder fault.
-        is_held = self._is_cooling_after_fault or (fault in self._gate.cool_faults and not self._gate.is_open)
+        # On its way down and up again, a faulty motor passes through the heat of every milder fault.
+        coolest = self._coolest_after_fault
+        has_cooled = standing is not None and peak < self._hottest_since_finding / _HOTTER_RATIO
+        is_held = (
+            (coolest is not None and peak < _REHEATED_RATIO * coolest)
+            or (has_cooled and state.is_changing)
+            or (fault in self._gate.cool_faults and not self._gate.is_open)
+        )
         if fault_chance < settings.raise_probability or is_held:
             return standing, 0
         condition = self._conditions[fault]
         finding = Finding(fault, condition.severity, condition.title, condition.action, chances[fault])
+        if has_cooled and state is ThermalState.STEADY:  # it may have stopped, and the trend not show it yet
+            return finding, max(settings.clear_after_seconds, _COOLING_SHOWS_WITHIN_SECONDS)
         is_urgent = (
             standing is None
             or finding.severity.rank > standing.severity.rank

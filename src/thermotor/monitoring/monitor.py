@@ -4,12 +4,11 @@ Each watch debounces one alarm's cause. The monitor decides what counts as evide
 and passes what they find to the alarms' life cycles. Times are seconds on any clock that only goes forwards.
 """
 
-from collections.abc import Mapping, Set
-from dataclasses import dataclass
+from collections.abc import Mapping
 
 from thermotor.baseline import Baseline
 from thermotor.commands import Command
-from thermotor.conditions import Condition, Severity
+from thermotor.conditions import Severity
 from thermotor.config.root import MotorSettings
 from thermotor.diagnosis import Diagnosis, Reason
 from thermotor.errors import CommandError
@@ -24,9 +23,11 @@ from thermotor.events import (
     Finding,
 )
 from thermotor.health import Problem
+from thermotor.monitoring.cover import CoverWatch
 from thermotor.monitoring.debounce import Debouncer
 from thermotor.monitoring.departure import DepartureWatch
 from thermotor.monitoring.faults import FaultWatch
+from thermotor.monitoring.knowledge import Knowledge
 from thermotor.monitoring.lifecycle import Alarm
 from thermotor.monitoring.rules import RuleWatch
 from thermotor.monitoring.sight import SightWatch
@@ -41,17 +42,6 @@ _FROZEN_AFTER_REPEATS = 3
 _NO_WORD = Plant()
 
 
-@dataclass(frozen=True, slots=True)
-class Knowledge:
-    """What monitoring needs to know of the model."""
-
-    conditions: Mapping[str, Condition]
-    #: The faults that are no hotter than a healthy motor.
-    cool_faults: Set[str]
-    #: The rise over the background below which nothing warm is in view.
-    cold_peak: float
-
-
 class Monitor:
     def __init__(self, settings: MotorSettings, knowledge: Knowledge, now: float, stall_seconds: float) -> None:
         #: The newest frame's observation; None while there is none to trust.
@@ -62,7 +52,8 @@ class Monitor:
         self.thermal = ThermalTrend(knowledge.cold_peak)
         self.departure = DepartureWatch(settings.alarm)
         self.sight = SightWatch(settings.alarm, knowledge.cold_peak)
-        self._faults = FaultWatch(settings.alarm, knowledge.conditions, knowledge.cool_faults)
+        self._cover = CoverWatch(knowledge.cold_peak)
+        self._faults = FaultWatch(settings.alarm, knowledge)
         self._rules = {name: RuleWatch(rule) for name, rule in settings.rules.items()}
         self._causes = {
             DIAGNOSIS_ALARM: self._faults.debouncer,
@@ -99,6 +90,8 @@ class Monitor:
                 self._alarms[name], self._causes[name] = Alarm(name), Debouncer()
             elif status.state in (AlarmState.UNACKNOWLEDGED, AlarmState.ACKNOWLEDGED):
                 self._causes[name].standing = status.finding
+                if status.finding and status.finding.condition == Problem.COVERED:
+                    self._cover.assume_covered()
             self._alarms[name].status = status
 
     def observe(self, observation: Observation, now: float, plant: Plant = _NO_WORD) -> list[Event]:
@@ -112,7 +105,7 @@ class Monitor:
             self._fingerprint, self._repeats, self._last_new_frame = observation.fingerprint, 0, now
             if observation.flaw is Reason.WRONG_PALETTE:
                 self._go_blind(Reason.WRONG_PALETTE, now)
-            elif self.sight.is_covered(observation, plant, now):
+            elif self._cover.is_covered(observation, plant, now, shows_motor=self._shows_motor(observation)):
                 self._go_blind(Reason.COVERED, now)
             else:
                 self._weigh(observation, plant, now)
@@ -143,6 +136,9 @@ class Monitor:
                 events += alarm.shelve(now + (command.seconds or _SHELVE_SECONDS), command.note)
         return events + self._events(now)
 
+    def _shows_motor(self, observation: Observation) -> bool:
+        return observation.diagnosis.reason is None or self.departure.shows_motor(observation)
+
     def _weigh(self, observation: Observation, plant: Plant, now: float) -> None:
         # A gap much longer than the last, such as a shutter's pause, is not time in which anything was seen.
         gap_seconds = self._step(now)
@@ -152,15 +148,12 @@ class Monitor:
         self.thermal.observe(now, observation.peak, plant, _ambient_offset(observation, plant))
         state = self.thermal.state
         view = self.departure.observe(observation, seconds, state)
-        self._faults.observe(
-            observation.diagnosis, seconds, state, peak=observation.peak, known_healthy=view.known_healthy
-        )
+        self._faults.observe(observation.diagnosis, seconds, state, peak=observation.peak, view=view)
         for rule in self._rules.values():
             rule.observe(observation, plant, now, seconds)
         lacks_data = any(rule.lacks_data for rule in self._rules.values())
         self.sight.observe(
             observation,
-            now,
             seconds,
             state=state,
             view=view if self.departure.baseline else None,

@@ -1,7 +1,5 @@
 """The `monitor` alarm: whether the monitor can see the motor well enough to be trusted."""
 
-import math
-
 from thermotor.conditions import Severity
 from thermotor.config.alarms import AlarmSettings
 from thermotor.diagnosis import Reason
@@ -9,25 +7,18 @@ from thermotor.events import Finding
 from thermotor.health import ADVICE, Health, Problem, ThermalState
 from thermotor.monitoring.debounce import Debouncer
 from thermotor.monitoring.departure import View
-from thermotor.observation import Observation, Plant
+from thermotor.observation import Observation
 
-# No motor cools faster than this. One whose heat vanishes sooner has been covered.
-_FASTEST_TIME_CONSTANT_SECONDS = 150
 # Close to blank, a picture is mostly noise and rounding, and no model knows it.
 _FAINT_COLD_PEAKS = 3
 _MAY_BE_OVERHEATING = (Problem.SATURATED, Problem.TOO_HOT)
 # These can be told only on a warm, settled motor, so they stand while it is not.
 _NEED_A_WARM_MOTOR = (Problem.UNFAMILIAR, Problem.MOVED, Problem.BASELINE_UNUSABLE)
 
-_FINDINGS = {
-    problem: Finding(
-        problem,
-        Severity.CRITICAL if problem in _MAY_BE_OVERHEATING else Severity.WARNING,
-        advice.message,
-        advice.action,
-    )
-    for problem, advice in ADVICE.items()
-}
+
+def _finding(problem: Problem) -> Finding:
+    severity = Severity.CRITICAL if problem in _MAY_BE_OVERHEATING else Severity.WARNING
+    return Finding(problem, severity, ADVICE[problem].message, ADVICE[problem].action)
 
 
 class SightWatch:
@@ -37,37 +28,34 @@ class SightWatch:
         self.problem: Problem | None = None
         self._settings = settings
         self._cold_peak = cold_peak
-        self._last_recognised = (-math.inf, 0.0)
-        self._was_blank = False
-        self._is_covered = False
-
-    def is_covered(self, observation: Observation, plant: Plant, now: float) -> bool:
-        """A blank picture is a cold motor, unless the motor was warm a moment ago or is said to be running."""
-        is_blank = observation.flaw is Reason.BLANK
-        if is_blank and not self._was_blank:
-            seen_at, peak = self._last_recognised
-            least_peak_now = peak * math.exp((seen_at - now) / _FASTEST_TIME_CONSTANT_SECONDS)
-            self._is_covered = least_peak_now > _FAINT_COLD_PEAKS * self._cold_peak
-        self._was_blank = is_blank
-        if plant.running is False:
-            self._is_covered = False
-        return is_blank and (self._is_covered or bool(plant.running))
+        #: For each dwell: the time spent in problems that have it or a shorter one, less the time without.
+        self._troubled_seconds = dict.fromkeys(map(self._dwell_seconds, Problem), 0.0)
 
     def report(self, problem: Problem | None, seconds: float) -> None:
-        settings, self.problem = self._settings, problem
-        if problem is None:
-            self.debouncer.propose(None, settings.raise_after_seconds, seconds)
-        elif problem in _MAY_BE_OVERHEATING:
-            self.debouncer.propose(_FINDINGS[problem], settings.baseline_dwell_seconds, seconds)
-        elif ADVICE[problem].health is Health.FAILURE:
-            self.debouncer.propose(_FINDINGS[problem], settings.no_frames_dwell_seconds, seconds)
-        else:
-            self.debouncer.propose(_FINDINGS[problem], settings.bad_view_dwell_seconds, seconds)
+        """A good frame now and then does not make a blind monitor see, so it only takes its own time back."""
+        own_dwell = self._dwell_seconds(problem) if problem else None
+        credit = seconds if self.problem else 0  # when a problem began is not known, only that it is here now
+        for dwell, troubled in self._troubled_seconds.items():
+            change = credit if own_dwell is not None and own_dwell <= dwell else -seconds
+            self._troubled_seconds[dwell] = min(max(troubled + change, 0), dwell)
+        self.problem, standing = problem, self.debouncer.standing
+
+        if problem is None or own_dwell is None:
+            # Frames that flow again need no second look. A view that is good for a moment does.
+            was_failure = standing is not None and ADVICE[Problem(standing.condition)].health is Health.FAILURE
+            settings = self._settings
+            dwell_seconds = settings.raise_after_seconds if was_failure else settings.clear_after_seconds
+            self.debouncer.propose(None, dwell_seconds, seconds)
+            if standing and not self.debouncer.standing:
+                self._troubled_seconds = dict.fromkeys(self._troubled_seconds, 0.0)
+        elif standing:
+            self.debouncer.propose(_finding(problem), own_dwell, seconds)
+        elif any(own_dwell <= dwell <= troubled for dwell, troubled in self._troubled_seconds.items()):
+            self.debouncer.propose(_finding(problem), 0, seconds)
 
     def observe(
         self,
         observation: Observation,
-        now: float,
         seconds: float,
         *,
         state: ThermalState,
@@ -76,8 +64,6 @@ class SightWatch:
     ) -> None:
         """`view` is None without a baseline."""
         reason = observation.diagnosis.reason
-        if reason is None or (view and view.is_judged and not view.problem):
-            self._last_recognised = (now, observation.peak)
         if view:
             is_judged, problem = view.is_judged, view.problem
         elif reason is Reason.TOO_HOT:
@@ -85,7 +71,8 @@ class SightWatch:
         else:
             is_settled = observation.peak > _FAINT_COLD_PEAKS * self._cold_peak and not state.is_changing
             is_judged = reason is None or is_settled
-            problem = Problem.UNFAMILIAR if reason and is_settled else None
+            problem = Problem.TOO_HOT if reason is Reason.HOTTER_THAN_HEALTHY else Problem.UNFAMILIAR
+            problem = problem if reason and is_settled else None
         if observation.flaw is Reason.SATURATED and reason:
             problem = Problem.SATURATED
         if problem in (None, Problem.UNFAMILIAR):
@@ -94,3 +81,10 @@ class SightWatch:
         if problem is None and not is_judged and standing and standing.condition in _NEED_A_WARM_MOTOR:
             problem = Problem(standing.condition)
         self.report(problem, seconds)
+
+    def _dwell_seconds(self, problem: Problem) -> float:
+        if problem in _MAY_BE_OVERHEATING:
+            return self._settings.baseline_dwell_seconds
+        if ADVICE[problem].health is Health.FAILURE:
+            return self._settings.no_frames_dwell_seconds
+        return self._settings.bad_view_dwell_seconds

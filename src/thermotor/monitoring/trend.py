@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 Series = NDArray[np.float64]
 
 _SAMPLES_PER_BIN = 15
+# Slow frames stretch the history, since no trend can be read from fewer.
+_FEWEST_BINS = 6
 
 
 class BinnedSeries:
@@ -28,7 +30,7 @@ class BinnedSeries:
         if closes:
             self.bins.append((fmean(self._times), median(self._values)))
             self._times, self._values = [], []
-            while self.bins[-1][0] - self.bins[0][0] > self._keep_seconds:
+            while len(self.bins) > _FEWEST_BINS and self.bins[-1][0] - self.bins[0][0] > self._keep_seconds:
                 self.bins.popleft()
         self._times.append(now)
         self._values.append(value)

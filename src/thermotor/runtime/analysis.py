@@ -9,7 +9,8 @@ from thermotor.errors import ConfigError, ModelError
 from thermotor.frame import Frame, Unit
 from thermotor.model.manifest import no_hotter_than
 from thermotor.model.model import Model
-from thermotor.monitoring.monitor import Knowledge, Monitor
+from thermotor.monitoring.knowledge import Knowledge
+from thermotor.monitoring.monitor import Monitor
 from thermotor.observation import Observation
 from thermotor.palette import MAX_STRAY_RATIO
 from thermotor.vision.regions import Layout
@@ -17,6 +18,7 @@ from thermotor.vision.scene import Scene, measure_scene
 
 # A rise below this, in kelvin, levels or counts, is a room's own unevenness.
 _COLD_PEAK = 1.5
+_SPECK_COLD_PEAKS = 4
 
 
 def load_model(config: Config, motor: str) -> Model:
@@ -83,4 +85,6 @@ class Analyser:
             return Reason.WRONG_PALETTE
         if scene.background + scene.peak >= frame.ceiling - 1:
             return Reason.SATURATED
-        return Reason.BLANK if scene.peak <= self.knowledge.cold_peak else None
+        # The last quantile sees a hot thing that is too small to set the peak.
+        is_blank = max(scene.peak, scene.quantiles[-1] / _SPECK_COLD_PEAKS) <= self.knowledge.cold_peak
+        return Reason.BLANK if is_blank else None

@@ -57,7 +57,7 @@ def _mean_between(ordered: Floats, shares: tuple[float, float]) -> float:
 
 
 def _shrink(heat: Floats) -> Floats:
-    """Scale to the working size. A median on the way removes dead pixels, before scaling smears them."""
+    """Scale to the working size. One median removes dead pixels before scaling smears them, and one their clusters."""
     field: cv2.typing.MatLike = heat
     # OpenCV's area filter is fast only when it halves.
     while field.shape[0] >= 4 * HEIGHT and field.shape[1] >= 4 * WIDTH:
@@ -66,4 +66,5 @@ def _shrink(heat: Floats) -> Floats:
     field = cv2.medianBlur(field, 3)
     if field.shape != (2 * HEIGHT, 2 * WIDTH):
         field = cv2.resize(field, (2 * WIDTH, 2 * HEIGHT), interpolation=cv2.INTER_LINEAR)
-    return cast(Floats, cv2.resize(field, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA))
+    field = cv2.resize(field, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
+    return cast(Floats, cv2.medianBlur(field, 3))
