@@ -5,14 +5,21 @@ import shutil
 import sys
 from pathlib import Path
 
-from benchmarks import agreement, commands, daemon, hot_spot, speed
+from benchmarks import agreement, commands, daemon, endurance, hot_spot, speed
 from benchmarks.inputs import Inputs
 from benchmarks.machine import cpu_name
 from benchmarks.peer import PeerError
 from thermotor import ThermotorError
 
-# A section is a module with a one-line docstring and `run(inputs)`.
-SECTIONS = {"speed": speed, "agreement": agreement, "daemon": daemon, "commands": commands, "hot_spot": hot_spot}
+# A section is a module with a one-line docstring and `run(inputs)`. One with IS_SLOW runs only when named.
+SECTIONS = {
+    "speed": speed,
+    "agreement": agreement,
+    "daemon": daemon,
+    "commands": commands,
+    "hot_spot": hot_spot,
+    "endurance": endurance,
+}
 
 
 def main() -> None:
@@ -27,7 +34,7 @@ def main() -> None:
     inputs = Inputs(arguments.data, arguments.peer)
     print(f"CPU: {cpu_name()}")
     try:
-        for name in arguments.only or SECTIONS:
+        for name in arguments.only or [name for name, section in SECTIONS.items() if not hasattr(section, "IS_SLOW")]:
             print(f"\n{name}: {SECTIONS[name].__doc__}", flush=True)
             SECTIONS[name].run(inputs)
     except (ThermotorError, PeerError) as error:

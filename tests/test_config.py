@@ -67,7 +67,7 @@ def test_a_site_can_describe_its_own_conditions(load):
         (CAMERA + "span_celsius = [90, 20]", "span_celsius: write the colder end first"),
         (
             CAMERA.replace("files", "usb"),
-            'motors.pump1.camera.type: unknown type. Choose from "files", "uvc"',
+            'camera.type: unknown type \'usb\'. Choose from "files", "uvc"',
         ),
         (CAMERA.replace('path = "frames"', ""), "motors.pump1.camera.path: missing"),
         (CAMERA.replace("pump1", '"a/#"'), "motors.a/#: use 1 to 64 letters"),

@@ -91,15 +91,21 @@ class EventMessage(AlarmText, Message):
     event: EventKind
     note: str | None
     """What the person who acknowledged or shelved it wrote."""
+    url: str | None
+    """The event's web page, where the daemon serves one."""
     test: bool
     """True for a test alarm, which needs no action."""
 
     @classmethod
-    def of(cls, event: Event, node: str, motor: str, seq: int, time: datetime) -> "EventMessage":
+    def of(
+        cls, event: Event, node: str, motor: str, seq: int, time: datetime, page: str | None = None
+    ) -> "EventMessage":
+        event_id = str(uuid4())
         return cls(
             **asdict(event.finding) | {"message": event.message},
             time=time,
-            id=str(uuid4()),
+            id=event_id,
+            url=page and f"{page}/events/{event_id}",
             seq=seq,
             node=node,
             motor=motor,
@@ -129,6 +135,8 @@ class StatusMessage(Message):
     """What is wrong with the camera, in plain words."""
     control: ControlMessage | None
     """The serial control link, if one is configured."""
+    storage_problem: str | None
+    """What is wrong with the disk or the database. Alarms still go out."""
     model: str
     """What the model was trained on."""
     baseline_loads: int

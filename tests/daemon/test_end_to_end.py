@@ -146,6 +146,8 @@ def test_systemd_accepts_the_unit(tmp_path):
     unit.write_text(shipped.replace("/opt/thermotor/venv/bin/thermotor", str(THERMOTOR)))
     result = subprocess.run(["systemd-analyze", "verify", "--man=no", unit], capture_output=True, text=True)
     assert (result.returncode, "thermotor" in result.stdout + result.stderr) == (0, False), result.stderr
+    command = ["systemd-analyze", "security", "--offline=yes", "--threshold=20", unit]  # in tenths
+    assert subprocess.run(command, capture_output=True).returncode == 0
 
 
 def test_a_taken_port_is_named(daemon, thermotor):

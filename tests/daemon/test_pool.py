@@ -5,6 +5,12 @@ from tests.programs import eventually
 from thermotor.runtime.pool import Pool
 
 
+def started_pool(workers):
+    pool = Pool(workers)
+    pool.start()
+    return pool
+
+
 def test_the_newest_frame_wins_and_the_others_are_counted():
     started, may_finish, seen = threading.Event(), threading.Event(), []
 
@@ -13,7 +19,7 @@ def test_the_newest_frame_wins_and_the_others_are_counted():
         started.set()
         may_finish.wait()
 
-    pool = Pool(4)
+    pool = started_pool(4)
     lane = pool.lane("pump", work)
     lane.offer(1)
     started.wait()
@@ -26,7 +32,7 @@ def test_the_newest_frame_wins_and_the_others_are_counted():
 
 
 def test_results_keep_frame_order_on_many_workers():
-    pool, seen = Pool(4), {name: [] for name in "abc"}
+    pool, seen = started_pool(4), {name: [] for name in "abc"}
     lanes = [pool.lane(name, partial(lambda into, frame, _: into.append(frame), seen[name])) for name in seen]
     for frame in range(30_000):
         for lane in lanes:
@@ -40,7 +46,7 @@ def test_results_keep_frame_order_on_many_workers():
 
 
 def test_a_frame_that_breaks_the_analysis_does_not_end_the_worker():
-    pool, seen = Pool(1), []
+    pool, seen = started_pool(1), []
     lane = pool.lane("pump", lambda frame, _: seen.append(1 / frame))
     for frame in (0, 2):
         lane.offer(frame)

@@ -37,11 +37,15 @@ def label_folder(root: Path, label: str) -> Path:
     return folder
 
 
-def save_frame(folder: Path, frame: Frame, time: datetime) -> Path:
+def encode_frame(frame: Frame, time: datetime) -> tuple[str, bytes]:
+    """A recorded frame's file name and content."""
     suffix, content = encode_lossless(frame.to_picture())
-    path = folder / (time.astimezone(UTC).strftime(_NAME_FORMAT) + suffix)
-    write_atomically(path, content)
-    return path
+    return time.astimezone(UTC).strftime(_NAME_FORMAT) + suffix, content
+
+
+def save_frame(folder: Path, frame: Frame, time: datetime) -> None:
+    name, content = encode_frame(frame, time)
+    write_atomically(folder / name, content)
 
 
 @dataclass(frozen=True, slots=True)

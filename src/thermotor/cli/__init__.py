@@ -21,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 _PANELS: dict[str, list[Callable[..., None]]] = {
-    "The daemon": [service.demo, service.check, service.run, alarms.alarms],
+    "The daemon": [service.demo, service.check, service.run, alarms.alarms, service.clear_topics],
     "Your own motor": [cameras.cameras, cameras.calibrate, site.record, site.commission, site.replay],
     "Pictures and models": [models.classify, models.train, evaluate.evaluate],
 }

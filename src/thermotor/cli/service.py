@@ -1,4 +1,4 @@
-"""`run`, `check` and `demo`."""
+"""`run`, `check`, `clear-topics` and `demo`."""
 
 import os
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from thermotor.cli.terminal import say
+from thermotor.errors import ConfigError
 
 DEFAULT_CONFIG = Path("/etc/thermotor/config.toml")
 ConfigOption = Annotated[Path, typer.Option("--config", "-c", metavar="FILE", help="The configuration file.")]
@@ -20,6 +21,7 @@ def run(config: ConfigOption = DEFAULT_CONFIG) -> None:
 
     # Until the service takes the signal over there is nothing to tidy, and compiling must not delay a stop.
     signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
     faulthandler.enable()  # systemd's watchdog sends SIGABRT, and the stacks then show what was stuck
 
     from thermotor.log import start_logging
@@ -30,18 +32,48 @@ def run(config: ConfigOption = DEFAULT_CONFIG) -> None:
     os._exit(0)  # tearing the interpreter down is slow, and unsafe under a thread that hangs in a driver
 
 
-def check(config: ConfigOption = DEFAULT_CONFIG) -> None:
+def check(
+    config: ConfigOption = DEFAULT_CONFIG,
+    offline: Annotated[bool, typer.Option("--offline", help="Only read files: try no camera and no broker.")] = False,
+) -> None:
     """Validate the configuration, and try the cameras, the models and the broker."""
     from thermotor.config.load import load_config
     from thermotor.runtime.checks import run_checks
+    from thermotor.runtime.preparation import prepare
 
     settings = load_config(config)
+    if offline:
+        prepare(settings)
     say(f"ok      {config}: node {settings.node}, motors {', '.join(settings.motors)}")
+    if offline:
+        return
     all_passed = True
     for result in run_checks(settings):
         say(f"{'ok' if result.passed else 'FAILED':8}{result.subject}: {result.detail}")
         all_passed &= result.passed
     raise typer.Exit(0 if all_passed else 1)
+
+
+def clear_topics(
+    config: ConfigOption = DEFAULT_CONFIG,
+    node: Annotated[str | None, typer.Option(metavar="NAME", help="A node's former name. Default: this node.")] = None,
+) -> None:
+    """Remove retained topics from the broker: all of a stopped node's, or those that a running one has left."""
+    from thermotor.config.base import check_name
+    from thermotor.config.load import load_config
+    from thermotor.outputs import mqtt, mqtt_clearing
+    from thermotor.runtime.client import DaemonClient
+
+    settings = load_config(config)
+    if settings.mqtt is None:
+        raise ConfigError(f"{config} has no [mqtt] section")
+    try:
+        name = check_name(node or settings.node)
+    except ValueError as error:
+        raise typer.BadParameter(str(error), param_hint="--node") from error
+    in_use = mqtt.topics_in_use(settings.mqtt, settings) if DaemonClient(settings).is_running() else set()
+    cleared = mqtt_clearing.clear_topics(settings.mqtt, name, keep=in_use)
+    say("\n".join(f"Cleared {topic}" for topic in cleared) or "Nothing to clear.")
 
 
 def demo(

@@ -26,17 +26,17 @@ _SECRET_KEYS = {"url", "password"}
 
 def load_config(path: Path) -> Config:
     try:
-        with path.open("rb") as file:
+        with path.open(encoding="utf-8-sig") as file:
             content = file.read(MAX_FILE_BYTES + 1)
         if len(content) > MAX_FILE_BYTES:
             raise ConfigError(f"{path}: larger than {MAX_FILE_BYTES >> 20} MB, so this is not a configuration")
-        table = tomllib.loads(content.decode("utf-8-sig"))
+        table = tomllib.loads(content)
     except OSError as error:
         raise ConfigError(f"{path}: {error.strerror}. config.example.toml is a file to start from.") from None
     except UnicodeDecodeError:
         raise ConfigError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        hint = 'Text goes in straight "quotes", decimals take a point, and true and false are lower case.'
+        hint = 'Look for curly quotes, text without "quotes", a decimal comma or a pasted no-break space.'
         raise ConfigError(f"{path}: not valid TOML: {error}. {hint}") from None
     folder = path.absolute().parent
     if folder == _SERVICE_CONFIG_FOLDER:  # so that commands from a shell find the service's state
@@ -61,8 +61,9 @@ def _explain(details: ErrorDetails, table: dict[str, Any]) -> str:
     if kind == "missing":
         return f"{key}: missing. Add it."
     if kind in ("union_tag_invalid", "union_tag_not_found"):
+        tag = context.get("tag")
         tags = ", ".join(json.dumps(_tag(section)) for section in _sections_at(location))
-        return f"{key}.type: {'unknown type' if context.get('tag') else 'missing'}. Choose from {tags}."
+        return f"{key}.type: {f'unknown type {tag!r}' if tag else 'missing'}. Choose from {tags}."
     if kind in ("model_type", "dict_type", "model_attributes_type"):
         return f"{key}: should be a section. Write [{key}] and put its keys below."
     value = details["input"]

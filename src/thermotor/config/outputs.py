@@ -1,37 +1,63 @@
 """The sections for MQTT and HTTP."""
 
 import ipaddress
-from typing import Annotated
-from urllib.parse import urlsplit
+from typing import Annotated, Self
+from urllib.parse import SplitResult
 
-from pydantic import Field, field_validator
+from pydantic import Field, SecretStr, field_validator, model_validator
 
-from thermotor.config.base import Address, Flag, Listen, Seconds, Section
+from thermotor.config.base import Address, Flag, Listen, Seconds, Section, Topic
+from thermotor.config.secrets import Login, SecretPath, split_url
 
-_DEFAULT_PORTS = {"mqtt": 1883}
+_BROKER_PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443}
 
 
-class MqttSettings(Section):
-    url: str
+class MqttSettings(Login):
+    url: SecretStr
+    ca_file: SecretPath | None = None
+    certificate_file: SecretPath | None = None
+    key_file: SecretPath | None = None
+    topic_prefix: Topic = "thermotor"
+    client_id: Annotated[str, Field(pattern=r"^[!-~]{1,128}$")] | None = None
     heartbeat_seconds: Annotated[Seconds, Field(ge=0.1)] = 10
     commands: Flag = False
+    home_assistant: Flag = False
+    home_assistant_prefix: Topic = "homeassistant"
 
     @field_validator("url")
     @classmethod
-    def _url_is_a_broker(cls, url: str) -> str:
-        try:
-            parts = urlsplit(url)
-            usable = parts.scheme in _DEFAULT_PORTS and parts.hostname and parts.port != 0
-        except ValueError:
-            usable = False
-        if not usable:
-            raise ValueError('write the broker as "mqtt://HOST:PORT"')
+    def _url_is_a_broker(cls, url: SecretStr) -> SecretStr:
+        split_url(url, _BROKER_PORTS)
         return url
+
+    @field_validator("topic_prefix", "home_assistant_prefix")
+    @classmethod
+    def _prefix_is_whole_levels(cls, prefix: str) -> str:
+        if prefix.startswith("$") or "" in prefix.removesuffix("/").split("/"):
+            raise ValueError('write whole topic levels that do not start with $, such as "plant/thermotor"')
+        return prefix.removesuffix("/")
+
+    @model_validator(mode="after")
+    def _security_is_what_it_seems(self) -> Self:
+        if (self.ca_file or self.certificate_file) and not self.uses_tls:
+            raise ValueError("certificates need a url that starts with mqtts:// or wss://")
+        if self.key_file and not self.certificate_file:
+            raise ValueError("key_file needs certificate_file")
+        if (self.password or self.password_file) and not (self.username or self.url_parts.username):
+            raise ValueError("a password needs a username")
+        return self
+
+    @property
+    def url_parts(self) -> SplitResult:
+        return split_url(self.url, _BROKER_PORTS)[0]
 
     @property
     def address(self) -> Address:
-        parts = urlsplit(self.url)
-        return Address(parts.hostname or "", parts.port or _DEFAULT_PORTS[parts.scheme])
+        return split_url(self.url, _BROKER_PORTS)[1]
+
+    @property
+    def uses_tls(self) -> bool:
+        return self.url_parts.scheme in ("mqtts", "wss")
 
 
 class HttpSettings(Section):

@@ -12,8 +12,9 @@ from pydantic import Field, model_validator
 from thermotor.bundled import LABORATORY_MODEL, SIMULATION_MODEL
 from thermotor.conditions import Condition, describe_condition
 from thermotor.config.alarms import AlarmSettings, ConditionSettings, InputsSettings
-from thermotor.config.base import Count, FilePath, FrameRate, ModelName, Name, Section
+from thermotor.config.base import Count, FilePath, FrameRate, ModelName, Name, Number, Section
 from thermotor.config.cameras import CameraSettings, FilesCamera, SimulatedCamera
+from thermotor.config.modbus import ModbusSettings
 from thermotor.config.outputs import HttpSettings, MqttSettings
 from thermotor.config.regions import WHOLE_FRAME, RegionSettings, RuleSettings, Shape
 from thermotor.config.serial import ControlSettings
@@ -91,15 +92,19 @@ class Config(Section):
     model: ModelName | None = None
     workers: Annotated[Count, Field(ge=1, le=256)] | None = None
     mqtt: MqttSettings | None = None
+    snapshot_megabytes: Annotated[Number, Field(ge=0, le=1e7)] = 500
+    modbus: ModbusSettings | None = None
     http: HttpSettings = HttpSettings()
     conditions: dict[str, ConditionSettings] = {}
     motors: Annotated[dict[Name, MotorSettings], Field(min_length=1, max_length=MAX_MOTORS)]
 
     @model_validator(mode="after")
-    def _inputs_have_a_broker(self) -> Self:
+    def _sections_agree(self) -> Self:
         for name, motor in self.motors.items():
             if self.mqtt is None and motor.inputs != InputsSettings():
                 raise ValueError(f"motors.{name}.inputs come over MQTT: add an [mqtt] section")
+        if self.modbus and (strangers := set(self.modbus.motors or ()) - self.motors.keys()):
+            raise ValueError(f"modbus.motors names {', '.join(sorted(strangers))}, which is not configured")
         return self
 
     def motor_named(self, name: str | None) -> str:

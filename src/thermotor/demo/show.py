@@ -19,7 +19,9 @@ from thermotor.events import EventKind
 from thermotor.log import log
 from thermotor.messages import AlarmsMessage, DiagnosisMessage, EventMessage
 from thermotor.runtime.daemon import Daemon
+from thermotor.runtime.preparation import prepare
 from thermotor.runtime.service import TICK_SECONDS
+from thermotor.runtime.storage import Storage
 
 
 def run_demo(console: Console, frames: Path | None, *, repeat: bool) -> None:
@@ -39,7 +41,9 @@ def run_demo(console: Console, frames: Path | None, *, repeat: bool) -> None:
             }
         )
         with console.status("Starting. The first start compiles the vision code."):
-            daemon = Daemon(config)
+            storage = Storage(config)
+            stack.callback(storage.close)
+            daemon = Daemon(config, prepare(config), storage)
         stack.enter_context(embedded_broker(broker_port))
         inbox = _subscribe(broker_port, stack)
         daemon.start()

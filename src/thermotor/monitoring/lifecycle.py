@@ -65,6 +65,8 @@ class Alarm:
     def __init__(self, name: str, *, latching: bool = False, status: AlarmStatus | None = None) -> None:
         self.name = name
         self.status = status or AlarmStatus()
+        #: Rises with each change of `status`, some of which are no event.
+        self.revision = 0
         self._gone = Input.GONE_LATCHING if latching else Input.GONE
 
     def update(self, cause: Finding | None, now: float) -> list[Event]:
@@ -87,19 +89,23 @@ class Alarm:
         return self._take(Input.ACKNOWLEDGE, note=note)
 
     def shelve(self, until: float, note: str | None) -> list[Event]:
-        self.status = replace(self.status, shelved_until=until)
+        self._become(replace(self.status, shelved_until=until))
         return [Event(self.name, EventKind.SHELVED, self.status.finding or _NOTHING, note)]
 
     def unshelve(self, note: str | None) -> list[Event]:
         if self.status.shelved_until is None:
             return []
-        self.status = replace(self.status, shelved_until=None)
+        self._become(replace(self.status, shelved_until=None))
         return [Event(self.name, EventKind.UNSHELVED, self.status.finding or _NOTHING, note)]
+
+    def _become(self, status: AlarmStatus) -> None:
+        self.status = status
+        self.revision += 1
 
     def _take(self, what: Input, cause: Finding | None = None, note: str | None = None) -> list[Event]:
         if not (transition := _TRANSITIONS[self.status.state].get(what)):
             return []
         state, kinds = transition
         finding = cause or self.status.finding or _NOTHING
-        self.status = replace(self.status, state=state, finding=None if state is AlarmState.NORMAL else finding)
+        self._become(replace(self.status, state=state, finding=None if state is AlarmState.NORMAL else finding))
         return [Event(self.name, kind, finding, note) for kind in kinds]

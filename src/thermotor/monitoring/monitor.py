@@ -79,6 +79,11 @@ class Monitor:
     def alarms(self) -> dict[str, AlarmStatus]:
         return {name: alarm.status for name, alarm in self._alarms.items()}
 
+    @property
+    def revision(self) -> int:
+        """Rises whenever `alarms` changes."""
+        return sum(alarm.revision for alarm in self._alarms.values())
+
     def adopt(self, baseline: Baseline) -> None:
         self.departure.adopt(baseline)
         self.set_up_problem = None

@@ -37,6 +37,8 @@ class MotorReadings:
     state: MotorState
     #: Every alarm that this motor can raise.
     alarm_names: Iterable[str]
+    frames_failed: int
+    frame_unix_seconds: float | None
     latency_buckets: list[tuple[str, float]]
     latency_sum_seconds: float
 
@@ -48,6 +50,7 @@ class NodeReadings:
     #: None when no broker is configured.
     mqtt_connected: bool | None
     outbox_events: int
+    storage_ok: bool
 
 
 def make_registry(read: Callable[[], NodeReadings]) -> CollectorRegistry:
@@ -72,6 +75,7 @@ class _NodeCollector(Collector):
                 "thermotor_mqtt_connected", "1 while the broker is connected.", readings.mqtt_connected
             )
         yield GaugeMetricFamily("thermotor_outbox_events", "Events that wait for the broker.", readings.outbox_events)
+        yield GaugeMetricFamily("thermotor_storage_ok", "1 while the state folder works.", readings.storage_ok)
         yield from _motor_metrics(readings.motors)
 
 
@@ -86,6 +90,8 @@ def _counter(name: str, meaning: str) -> CounterMetricFamily:
 def _motor_metrics(motors: Mapping[str, MotorReadings]) -> list[Metric]:
     analysed = _counter("frames_analysed", "Frames that were analysed.")
     dropped = _counter("frames_dropped", "Frames that were lost, or overtaken by a newer one.")
+    failed = _counter("frames_failed", "Frames whose analysis failed.")
+    last_frame = _gauge("last_frame_timestamp_seconds", "When the last frame was analysed.")
     camera_up = _gauge("camera_up", "1 while frames arrive.")
     probability = _gauge("condition_probability_ratio", "The smoothed chance of a condition.", "condition")
     active = _gauge("alarm_active", "1 while the alarm stands.", "alarm")
@@ -109,6 +115,9 @@ def _motor_metrics(motors: Mapping[str, MotorReadings]) -> list[Metric]:
         state = readings.state
         analysed.add_metric([motor], state.status.frames_analysed)
         dropped.add_metric([motor], state.status.frames_dropped)
+        failed.add_metric([motor], readings.frames_failed)
+        if readings.frame_unix_seconds:
+            last_frame.add_metric([motor], readings.frame_unix_seconds)
         camera_up.add_metric([motor], state.status.camera_up)
         if control := state.status.control:
             control_up.add_metric([motor], control.connected)
@@ -138,6 +147,8 @@ def _motor_metrics(motors: Mapping[str, MotorReadings]) -> list[Metric]:
     return [
         analysed,
         dropped,
+        failed,
+        last_frame,
         camera_up,
         probability,
         diagnosis,

@@ -1,11 +1,14 @@
 """Keeping the broker up to date, and passing on what it brings."""
 
+import hashlib
 import logging
+import socket
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Protocol
 
 from paho.mqtt.client import MQTTMessage
@@ -14,12 +17,13 @@ from thermotor.backoff import Backoff
 from thermotor.commands import Command, parse_command
 from thermotor.config.outputs import MqttSettings
 from thermotor.config.root import Config
-from thermotor.errors import BrokerError, CommandError
+from thermotor.errors import BrokerError, CommandError, ConfigError
 from thermotor.log import log_sparingly
 from thermotor.messages import MotorState
+from thermotor.outputs.home_assistant import discovery_messages
 from thermotor.outputs.mqtt_client import Connection, connect
 from thermotor.outputs.mqtt_session import Session
-from thermotor.store.outbox import Outbox
+from thermotor.store.journal import Journal
 
 _STABLE_AFTER_SECONDS = 30
 _FLUSH_SECONDS = 0.7
@@ -36,6 +40,31 @@ class Motor(Protocol):
     def receive_input(self, name: str, payload: bytes) -> None: ...
 
 
+def topics_in_use(settings: MqttSettings, config: Config) -> set[str]:
+    """The retained topics of a running daemon."""
+    root = f"{settings.topic_prefix}/{config.node}"
+    states = (f"{root}/{motor}/{topic}" for motor in config.motors for topic in MotorState.model_fields)
+    return {f"{root}/availability", *states, *_discovery(settings, config)}
+
+
+def _discovery(settings: MqttSettings, config: Config) -> dict[str, str]:
+    if not settings.home_assistant:
+        return {}
+    root = f"{settings.topic_prefix}/{config.node}"
+    return discovery_messages(config, root, settings.home_assistant_prefix, settings.heartbeat_seconds)
+
+
+def _default_client_id(config: Config) -> str:
+    """Differs between daemons, and stays the same across restarts.
+
+    A returning daemon then replaces its dead session at once. With a new id, the dead session's will would
+    arrive later and mark the living daemon `offline`.
+    """
+    machine = Path("/etc/machine-id")
+    identity = (machine.read_text() if machine.exists() else "", socket.gethostname(), config.state_dir, config.node)
+    return "thermotor" + hashlib.sha256(repr(identity).encode()).hexdigest()[:14]  # 23 characters suit any broker
+
+
 class MqttLink:
     """`run` is a thread's whole life. `notify` and `stop` may be called from any other."""
 
@@ -43,14 +72,16 @@ class MqttLink:
         self,
         settings: MqttSettings,
         config: Config,
-        client_id: str,
         motors: Mapping[str, Motor],
-        outbox: Outbox,
+        outbox: Journal,
     ) -> None:
         self.connected = False
+        #: Off when a successor with the same broker takes over at once.
+        self.says_offline = True
         self._settings = settings
-        self._root = f"thermotor/{config.node}"
-        self._client_id = client_id
+        self._root = f"{settings.topic_prefix}/{config.node}"
+        self._client_id = settings.client_id or _default_client_id(config)
+        self._discovery = _discovery(settings, config)
         self._motors = motors
         self._outbox = outbox
         self._wake = threading.Event()
@@ -79,7 +110,7 @@ class MqttLink:
             started = time.monotonic()
             try:
                 self._connect_and_serve()
-            except BrokerError as error:
+            except (BrokerError, ConfigError) as error:
                 log_sparingly(str(error), "MQTT: %s. Trying again.", error)
             except Exception:  # noqa: BLE001 (a supervision point)
                 log_sparingly(self._root, "MQTT failed unexpectedly. Trying again.", traceback=True)
@@ -95,10 +126,13 @@ class MqttLink:
             self.connected = True
             connection.subscribe(self._handlers)
             session = Session(connection, self._outbox, self._root)
+            for topic, payload in self._discovery.items():
+                session.retain(topic, payload)
             self._serve(connection, session, availability)
             for motor in (motor for motor, changed in self._changed.items() if changed):
                 self._retain_state(session, motor)
-            session.retain(availability, "offline")
+            if self.says_offline:
+                session.retain(availability, "offline")
             session.flush(_FLUSH_SECONDS)
         finally:
             self.connected = False
@@ -121,8 +155,7 @@ class MqttLink:
                 # Last, so that whoever sees `online` finds the present state.
                 session.retain(availability, "online")
                 heartbeat_due = now + self._settings.heartbeat_seconds
-            session.exchange()
-            held_back = any(self._changed.values())
+            held_back = session.exchange() or any(self._changed.values())
             self._wake.wait(min(heartbeat_due - now, _STATE_INTERVAL_SECONDS / 2 if held_back else 1))
 
     def _retain_state(self, session: Session, motor: str) -> None:

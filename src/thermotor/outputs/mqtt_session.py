@@ -1,14 +1,18 @@
 """What waits to be sent on one connection, and what has been sent and is not yet acknowledged."""
 
 import time
+from collections import deque
 from typing import NamedTuple
 
 from thermotor.errors import BrokerError
 from thermotor.log import log_sparingly
 from thermotor.outputs.mqtt_client import Connection
-from thermotor.store.outbox import Outbox
+from thermotor.store.journal import Journal
 
 _ACKNOWLEDGE_WITHIN_SECONDS = 15
+# A broker acknowledges a message before it has saved or forwarded it. If it dies within this time, the event is
+# sent again.
+_SETTLE_SECONDS = 0.2
 
 
 class _Sent(NamedTuple):
@@ -18,12 +22,14 @@ class _Sent(NamedTuple):
 
 
 class Session:
-    def __init__(self, connection: Connection, outbox: Outbox | None, root: str) -> None:
+    def __init__(self, connection: Connection, outbox: Journal | None, root: str) -> None:
+        self.refused_count = 0
         self._connection = connection
         self._outbox = outbox
         self._root = root
         self._retained: dict[str, str] = {}
         self._in_flight: dict[int, _Sent] = {}
+        self._settling: deque[tuple[float, int]] = deque()
         self._last_position = 0
 
     def retain(self, topic: str, payload: str) -> None:
@@ -36,18 +42,18 @@ class Session:
         now = time.monotonic()
         if self._connection.lost:
             raise BrokerError("the connection to the broker was lost")
+        while self._outbox and self._settling and self._settling[0][0] <= now:
+            self._outbox.mark_delivered(self._settling.popleft()[1])
         oldest = next(iter(self._in_flight.values()), None)
         if oldest and now - oldest.at_seconds > _ACKNOWLEDGE_WITHIN_SECONDS:
             raise BrokerError("the broker has stopped acknowledging messages")
-        for position, event in (
-            self._outbox.waiting(self._last_position, self._room()) if self._outbox is not None else ()
-        ):
+        for position, event in self._outbox.waiting(self._last_position, self._room()) if self._outbox else ():
             self._send(f"{self._root}/{event.motor}/events", event.model_dump_json(), position)
             self._last_position = position
         while self._retained and self._room():
             topic = next(iter(self._retained))
             self._send(topic, self._retained.pop(topic), None)
-        return bool(self._in_flight)
+        return bool(self._in_flight or self._settling)
 
     def flush(self, timeout_seconds: float) -> bool:
         """Returns whether everything was acknowledged in time."""
@@ -69,9 +75,10 @@ class Session:
             if answer.is_failure and sent.outbox_position:
                 refusal = f"the broker refused an event on {sent.topic}: {answer}"
             elif answer.is_failure:
+                self.refused_count += 1
                 log_sparingly(self._root, "MQTT: the broker refused %s: %s", sent.topic, answer)
-            elif self._outbox is not None and sent.outbox_position:
-                self._outbox.mark_delivered(sent.outbox_position)
+            elif sent.outbox_position:
+                self._settling.append((time.monotonic() + _SETTLE_SECONDS, sent.outbox_position))
         if refusal:
             raise BrokerError(refusal)
 

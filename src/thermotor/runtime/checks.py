@@ -13,9 +13,10 @@ from thermotor.diagnosis import Reason
 from thermotor.errors import BrokerError, CameraError
 from thermotor.model.model import Model
 from thermotor.outputs.mqtt_client import connect
-from thermotor.runtime.analysis import Analyser, load_models
+from thermotor.runtime.analysis import Analyser
 from thermotor.runtime.client import DaemonClient
 from thermotor.runtime.live import live_frames
+from thermotor.runtime.preparation import prepare
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +27,7 @@ class Check:
 
 
 def run_checks(config: Config) -> Iterator[Check]:
-    for motor, model in load_models(config).items():
+    for motor, model in prepare(config).items():
         about = model.manifest.description or config.model_of(motor)
         yield Check(f"{motor} model", True, f"{len(model.conditions)} conditions. {about}")
         if control := config.motors[motor].control:

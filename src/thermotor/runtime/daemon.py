@@ -1,70 +1,69 @@
 """The wiring: one station for each motor, the pool that they share, and the outputs."""
 
-import hashlib
-import socket
 import threading
 import time
-from pathlib import Path
+from collections.abc import Mapping
+from contextlib import ExitStack
+from typing import Protocol
 
 from thermotor.config.root import Config
 from thermotor.log import log
+from thermotor.model.model import Model
 from thermotor.outputs.metrics import NodeReadings, make_registry
 from thermotor.outputs.mqtt import MqttLink
 from thermotor.parallel import core_count
-from thermotor.runtime.analysis import load_models
 from thermotor.runtime.pool import Pool
-from thermotor.runtime.state_folder import claim, listen_for_commands
+from thermotor.runtime.state_folder import listen_for_commands
 from thermotor.runtime.station import Station
-from thermotor.runtime.warm_up import warm_up
-from thermotor.store.outbox import Outbox
+from thermotor.runtime.storage import Storage
 from thermotor.web.api import Api
 from thermotor.web.app import make_app
 from thermotor.web.server import HttpServer
 
 _STUCK_AFTER_SECONDS = 20
-_STOP_WITHIN_SECONDS = 1.2
+_STOP_WITHIN_SECONDS = 1.3
 
 
-def client_id(config: Config) -> str:
-    """Differs between daemons, and stays the same across restarts.
+class Output(Protocol):
+    def run(self) -> None: ...
 
-    A returning daemon then replaces its dead session at once. With a new id, the dead session's will would
-    arrive later and mark the living daemon `offline`.
-    """
-    machine = Path("/etc/machine-id")
-    identity = (
-        machine.read_text() if machine.exists() else "",
-        socket.gethostname(),
-        config.state_dir,
-        config.node,
-    )
-    return "thermotor" + hashlib.sha256(repr(identity).encode()).hexdigest()[:14]  # 23 characters suit any broker
+    def stop(self) -> None: ...
 
 
 class Daemon:
-    def __init__(self, config: Config) -> None:
-        """Raises if anything is wrong with the configuration, before a camera or the broker is touched."""
-        self._config = config
-        models = load_models(config)
-        self._claim = claim(config)
-        warm_up(models.values())
-        self._outbox = Outbox(config.node)
+    def __init__(
+        self, config: Config, models: Mapping[str, Model], storage: Storage, predecessor: "Daemon | None" = None
+    ) -> None:
+        """Raises if a port is taken or a file is bad, before a camera or the broker is touched."""
+        self.config = config
+        self.models = models
+        self._storage = storage
+        self._heartbeat: int = predecessor._heartbeat if predecessor else 0
         self._pool = Pool(config.workers or min(core_count(), len(config.motors)))
-        self.stations = {
-            name: Station(name, config, model, self._pool, self._outbox, self._notify) for name, model in models.items()
+        before = predecessor.stations if predecessor else {}
+        self.stations: dict[str, Station] = {
+            name: Station(name, config, model, self._pool, storage, self._notify, before.get(name))
+            for name, model in models.items()
         }
-        app = make_app(config.http, Api(config.node, self.stations), make_registry(self._readings), self.is_working)
-        self.http = HttpServer(config.http, app, listen_for_commands(config))
-        self._mqtt = config.mqtt and MqttLink(config.mqtt, config, client_id(config), self.stations, self._outbox)
-        self._outputs: list[HttpServer | MqttLink] = [
-            self.http,
-            *([self._mqtt] if self._mqtt else []),
-        ]
+        self._mqtt = MqttLink(config.mqtt, config, self.stations, storage.journal) if config.mqtt else None
+        self._outputs: list[Output] = [self._mqtt] if self._mqtt else []
+        with ExitStack() as undo:
+            if config.modbus:
+                from thermotor.outputs.modbus import ModbusServer  # an extra
+
+                self._outputs.append(ModbusServer(config.modbus, config, self.stations, lambda: self._heartbeat))
+                undo.callback(self._outputs[-1].stop)
+            app = make_app(config.http, Api(config.node, self.stations), make_registry(self._readings), self.is_working)
+            self.http = HttpServer(config.http, app, lambda: listen_for_commands(config))
+            self._outputs.append(self.http)
+            undo.pop_all()
         self._threads = [
             threading.Thread(target=output.run, name=type(output).__name__, daemon=True) for output in self._outputs
         ]
+        storage.configure(config)
 
     def start(self) -> None:
+        self._pool.start()
         for thread in (*(station.grabber for station in self.stations.values()), *self._threads):
             thread.start()
         log.info("Watching %s. Metrics: http://%s/metrics", ", ".join(self.stations), self.http.address)
@@ -72,6 +71,8 @@ class Daemon:
     def tick(self) -> None:
         for station in self.stations.values():
             station.tick()
+        self._storage.journal.flush()
+        self._heartbeat += self.is_working()
 
     def is_working(self) -> bool:
         """Whether frames get through. A missing camera or broker is a reported state, and not a failure."""
@@ -79,12 +80,24 @@ class Daemon:
         waits = (now - (station.lane.busy_since or now) for station in self.stations.values())
         return max(waits) < _STUCK_AFTER_SECONDS and all(thread.is_alive() for thread in self._threads)
 
-    def stop(self) -> None:
+    def summary(self) -> str:
+        stations = self.stations.values()
+        parts = [
+            f"{sum(station.has_frames for station in stations)} of {len(stations)} cameras up",
+            f"alarms standing: {sum(station.standing_count for station in stations)}",
+            self._mqtt and ("MQTT connected" if self._mqtt.connected else "MQTT down"),
+            self._storage.problem,
+        ]
+        return "; ".join(part for part in parts if isinstance(part, str))
+
+    def stop(self, *, stays_online: bool = False) -> None:
         """A thread that hangs in a driver or a name look-up is left behind."""
         deadline = time.monotonic() + _STOP_WITHIN_SECONDS
         for station in self.stations.values():
             station.grabber.stop()
         self._pool.stop(_STOP_WITHIN_SECONDS / 4)
+        if self._mqtt:
+            self._mqtt.says_offline = not stays_online
         for output in self._outputs:
             output.stop()
         for thread in (*self._threads, *(station.grabber for station in self.stations.values())):
@@ -95,6 +108,10 @@ class Daemon:
             self._mqtt.notify(motor)
 
     def _readings(self) -> NodeReadings:
-        motors = {name: station.readings() for name, station in self.stations.items()}
-        connected = self._mqtt.connected if self._mqtt else None
-        return NodeReadings(self._config.node, motors, connected, len(self._outbox))
+        return NodeReadings(
+            node=self.config.node,
+            motors={name: station.readings() for name, station in self.stations.items()},
+            mqtt_connected=self._mqtt.connected if self._mqtt else None,
+            outbox_events=self._storage.journal.waiting_count,
+            storage_ok=self._storage.problem is None,
+        )

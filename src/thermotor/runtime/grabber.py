@@ -8,7 +8,6 @@ from contextlib import closing
 
 from thermotor.backoff import Backoff
 from thermotor.cameras.base import Pace
-from thermotor.cameras.decoding import Decoder
 from thermotor.cameras.opening import camera_for
 from thermotor.cameras.serial.control import ControlLink
 from thermotor.config.root import MotorSettings
@@ -23,7 +22,6 @@ _STABLE_AFTER_SECONDS = 10
 class Grabber(threading.Thread):
     def __init__(self, motor: str, settings: MotorSettings, offer: Callable[[Frame | None], None]) -> None:
         super().__init__(name=f"camera-{motor}", daemon=True)
-        Decoder(settings.camera)  # a bad colour bar is an error of the configuration, and not of the camera
         #: What is wrong with the camera, in plain words.
         self.problem: str | None = None
         self._motor = motor

@@ -55,6 +55,8 @@ class Pool:
         self._threads = [
             threading.Thread(target=self._serve, name=f"worker-{number}", daemon=True) for number in range(workers)
         ]
+
+    def start(self) -> None:
         for thread in self._threads:
             thread.start()
 

@@ -53,12 +53,15 @@ def alarms_message(statuses: Mapping[str, AlarmStatus], now: float) -> AlarmsMes
     )
 
 
-def status_message(monitor: Monitor, *, grabber: Grabber, model: str, analysed: int, dropped: int) -> StatusMessage:
+def status_message(
+    monitor: Monitor, *, grabber: Grabber, storage_problem: str | None, model: str, analysed: int, dropped: int
+) -> StatusMessage:
     problem, baseline = monitor.sight.problem, monitor.departure.baseline
     advice = ADVICE[problem] if problem else None
-    is_starting = monitor.diagnosis.reason is Reason.STARTING
+    health = Health.FUNCTION_CHECK if monitor.diagnosis.reason is Reason.STARTING else Health.OK
     return StatusMessage(
-        health=advice.health if advice else Health.FUNCTION_CHECK if is_starting else Health.OK,
+        health=advice.health if advice else Health.MAINTENANCE_REQUIRED if storage_problem else health,
+        storage_problem=storage_problem,
         problem=problem,
         message=advice and advice.message,
         action=advice and advice.action,

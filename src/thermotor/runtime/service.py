@@ -1,32 +1,79 @@
-"""The main thread of `thermotor run`: signals, the monitors' clock and the watchdog."""
+"""The main thread of `thermotor run`: signals, reloading, the monitors' clock and the watchdog."""
 
 import signal
-import time
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
+from queue import Empty, SimpleQueue
 
 from thermotor.config.load import load_config
+from thermotor.config.root import Config
+from thermotor.errors import ConfigError, ThermotorError
 from thermotor.log import log
+from thermotor.model.model import Model
 from thermotor.runtime import systemd
 from thermotor.runtime.daemon import Daemon
+from thermotor.runtime.preparation import prepare
+from thermotor.runtime.storage import Storage
 
 TICK_SECONDS = 0.2
-_NOTIFY_EVERY_SECONDS = 1.0
+
+Prepared = tuple[Config, dict[str, Model]]
+
+
+def _load(path: Path) -> Prepared:
+    config = load_config(path)
+    return config, prepare(config)
 
 
 def run_service(config_path: Path) -> None:
-    daemon = Daemon(load_config(config_path))
-    received: list[int] = []
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda number, _frame: received.append(number))
+    config, models = _load(config_path)
+    storage = Storage(config)
+    daemon = Daemon(config, models, storage)
+    signals: SimpleQueue[int] = SimpleQueue()  # unlike a lock, it is safe to use in a signal handler
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, lambda number, _frame: signals.put(number))
     daemon.start()
     systemd.notify("READY=1")
-    notify_due = 0.0
-    while not received:
-        time.sleep(TICK_SECONDS)
+
+    # A new configuration is prepared beside the running one, since that can mean compiling.
+    loader = ThreadPoolExecutor(1, "reload")
+    loading: Future[Prepared] | None = None
+    while (received := _next_signal(signals)) in (None, signal.SIGHUP):
+        if received:
+            systemd.notify("RELOADING=1")
+            loading = loader.submit(_load, config_path)
+        if loading and loading.done():
+            daemon, loading = _reload(daemon, loading, storage), None
+            systemd.notify("READY=1")
         daemon.tick()
-        if time.monotonic() >= notify_due and daemon.is_working():
-            systemd.notify("WATCHDOG=1")
-            notify_due = time.monotonic() + _NOTIFY_EVERY_SECONDS
+        systemd.report(daemon.summary, daemon.is_working)
     log.info("Stopping")
     systemd.notify("STOPPING=1")
     daemon.stop()
+    storage.close()
+
+
+def _next_signal(signals: SimpleQueue[int]) -> int | None:
+    try:
+        return signals.get(timeout=TICK_SECONDS)
+    except Empty:
+        return None
+
+
+def _reload(old: Daemon, loading: Future[Prepared], storage: Storage) -> Daemon:
+    try:
+        config, models = loading.result()
+        if (config.node, config.state_dir) != (old.config.node, old.config.state_dir):
+            raise ConfigError("node and state_dir change only at a restart")
+    except Exception as error:  # noqa: BLE001 (a supervision point)
+        log.error("Kept the old configuration: %s", error, exc_info=not isinstance(error, ThermotorError))
+        return old
+    old.stop(stays_online=config.mqtt == old.config.mqtt)
+    try:
+        new = Daemon(config, models, storage, old)
+        log.info("Reloaded the configuration")
+    except ThermotorError as error:
+        log.error("Kept the old configuration: %s", error)
+        new = Daemon(old.config, old.models, storage, old)
+    new.start()
+    return new

@@ -1,5 +1,6 @@
 """A node's claim on its state folder, and the socket there through which commands reach its daemon."""
 
+import errno
 import fcntl
 import os
 import socket
@@ -10,14 +11,20 @@ from typing import IO
 
 from thermotor.config.root import Config
 from thermotor.errors import ThermotorError
+from thermotor.log import log
+
+_DISK_TROUBLE = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EIO)
 
 
-def claim(config: Config) -> IO[bytes]:
-    """The claim lasts while the returned file is open."""
+def claim(config: Config) -> IO[bytes] | None:
+    """The claim lasts while the returned file is open. A bad disk is no reason to leave a motor unwatched."""
     try:
         config.state_dir.mkdir(mode=0o750, parents=True, exist_ok=True)
         lock = (config.state_dir / f"{config.node}.lock").open("ab")
     except OSError as error:
+        if error.errno in _DISK_TROUBLE:
+            log.error("Cannot write to %s: %s", config.state_dir, error.strerror)
+            return None
         raise ThermotorError(f"cannot use {config.state_dir}: {error.strerror}. Set state_dir.") from error
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -27,13 +34,18 @@ def claim(config: Config) -> IO[bytes]:
     return lock
 
 
-def listen_for_commands(config: Config) -> socket.socket:
+def listen_for_commands(config: Config) -> socket.socket | None:
     """Whoever may write to the socket may command the daemon: its own user and group."""
-    with _socket_path(config) as path:
-        path.unlink(missing_ok=True)
-        listener = socket.socket(socket.AF_UNIX)
-        listener.bind(str(path))
-        path.chmod(0o660)
+    listener = socket.socket(socket.AF_UNIX)
+    try:
+        with _socket_path(config) as path:
+            path.unlink(missing_ok=True)
+            listener.bind(str(path))
+            path.chmod(0o660)
+    except OSError as error:
+        log.error("`thermotor alarms` will not work: no socket in %s: %s", config.state_dir, error.strerror)
+        listener.close()
+        return None
     listener.listen()
     return listener
 

@@ -1,5 +1,6 @@
 """All that belongs to one motor in a running daemon, behind one lock."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -8,20 +9,22 @@ from thermotor.baseline import Baseline
 from thermotor.commands import Command
 from thermotor.config.root import Config
 from thermotor.errors import CommissioningError
-from thermotor.events import Event
+from thermotor.events import Event, EventKind
 from thermotor.frame import Frame
 from thermotor.health import Problem
 from thermotor.log import log
 from thermotor.messages import EventMessage, MotorState
 from thermotor.model.model import Model
 from thermotor.monitoring.inputs import PlantInputs
+from thermotor.monitoring.monitor import Monitor
 from thermotor.outputs.metrics import LatencyHistogram, MotorReadings
 from thermotor.runtime import presentation
 from thermotor.runtime.analysis import Analyser
+from thermotor.runtime.evidence import Evidence
 from thermotor.runtime.grabber import Grabber
 from thermotor.runtime.pool import Pool
+from thermotor.runtime.storage import Storage
 from thermotor.store.baselines import baseline_path, read_baseline, write_baseline
-from thermotor.store.outbox import Outbox
 
 
 class Station:
@@ -31,30 +34,56 @@ class Station:
         config: Config,
         model: Model,
         pool: Pool,
-        outbox: Outbox,
+        storage: Storage,
         notify: Callable[[str], None],
+        predecessor: "Station | None",
     ) -> None:
         settings = config.motors[name]
         self.name = name
+        self.conditions = model.conditions
         self.inputs = PlantInputs(settings.inputs)
         self._analyser = Analyser(config, name, model)
-        self._monitor = self._analyser.new_monitor(time.monotonic())
-        self._outbox = outbox
+        self._storage = storage
         self._notify = notify
         self._lock = threading.Lock()
         self._latency = LatencyHistogram()
         self._analysed = 0
         self._frame: Frame | None = None
+        self._frame_unix_seconds: float | None = None
+        self._evidence = Evidence(settings)
         self._headline: object = None
         self._baseline_path = baseline_path(config.state_dir, name)
-        try:
-            if baseline := read_baseline(self._baseline_path):
-                self._monitor.adopt(baseline)
-        except CommissioningError as error:
-            log.error("%s: %s", name, error)
-            self._monitor.set_up_problem = Problem.BASELINE_UNUSABLE
+        self._monitor: Monitor = self._take_over(predecessor)
+        self._recorded_revision = self._monitor.revision
         self.lane = pool.lane(name, self._take_frame)
         self.grabber = Grabber(name, settings, self.lane.offer)
+
+    def _take_over(self, predecessor: "Station | None") -> Monitor:
+        """A reload that leaves a motor's settings alone leaves its trends and dwells alone too."""
+        ours = self._analyser
+        if predecessor and (predecessor._analyser.settings, predecessor._analyser.knowledge) == (
+            ours.settings,
+            ours.knowledge,
+        ):
+            monitor, self.inputs = predecessor._monitor, predecessor.inputs
+        else:
+            monitor = ours.new_monitor(time.monotonic())
+            monitor.restore(self._storage.journal.alarms_of(self.name))
+        try:
+            if baseline := read_baseline(self._baseline_path):
+                monitor.adopt(baseline)
+        except CommissioningError as error:
+            log.error("%s: %s", self.name, error)
+            monitor.set_up_problem = Problem.BASELINE_UNUSABLE
+        return monitor
+
+    @property
+    def has_frames(self) -> bool:
+        return self._monitor.has_frames
+
+    @property
+    def standing_count(self) -> int:
+        return sum(status.state.stands for status in self._monitor.alarms.values())
 
     def tick(self) -> None:
         with self._lock:
@@ -94,6 +123,7 @@ class Station:
                 status=presentation.status_message(
                     monitor,
                     grabber=self.grabber,
+                    storage_problem=self._storage.problem,
                     model=about_model,
                     analysed=self._analysed,
                     dropped=self.lane.dropped,
@@ -104,30 +134,44 @@ class Station:
     def readings(self) -> MotorReadings:
         state = self.state()
         with self._lock:
-            return MotorReadings(state, list(self._monitor.alarms), self._latency.buckets(), self._latency.sum_seconds)
+            return MotorReadings(
+                state=state,
+                alarm_names=list(self._monitor.alarms),
+                frames_failed=self.lane.failed,
+                frame_unix_seconds=self._frame_unix_seconds,
+                latency_buckets=self._latency.buckets(),
+                latency_sum_seconds=self._latency.sum_seconds,
+            )
 
     def _take_frame(self, frame: Frame, arrived_seconds: float) -> None:
         observation = self._analyser.analyse(frame)
         with self._lock:
             events = self._monitor.observe(observation, arrived_seconds, self.inputs.at(arrived_seconds))
-            self._frame = frame
+            self._frame, self._frame_unix_seconds = frame, time.time()
             self._analysed += 1
             self._latency.add(time.monotonic() - arrived_seconds)
             self._announce(events)
+            self._evidence.keep(frame, arrived_seconds)
 
     def _announce(self, events: list[Event]) -> list[EventMessage]:
-        messages = [self._outbox.add(self.name, event) for event in events]
-        for event in events:
-            log.warning("%s: %s alarm %s: %s", self.name, event.alarm, event.kind, event.finding.message)
-        monitor, diagnosis = self._monitor, self._monitor.diagnosis
+        monitor, diagnosis, messages = self._monitor, self._monitor.diagnosis, []
+        if events or monitor.revision != self._recorded_revision:
+            self._recorded_revision = monitor.revision
+            messages = self._storage.journal.record(self.name, events, monitor.alarms)
+        for message in messages:
+            is_bad_news = message.event in (EventKind.RAISED, EventKind.CHANGED)
+            level = logging.WARNING if is_bad_news else logging.INFO
+            log.log(level, "%s: %s alarm %s: %s", self.name, message.alarm, message.event, message.message)
+            if is_bad_news and self._frame:
+                make_files = self._evidence.prepare(
+                    message, self._frame, monitor.observation, monitor.departure.baseline
+                )
+                self._storage.save_snapshot(message.id, make_files)
         headline = (
-            diagnosis.condition,
-            diagnosis.reason,
-            monitor.thermal.state,
-            monitor.sight.problem,
-            self.grabber.problem,
+            (diagnosis.condition, diagnosis.reason, monitor.thermal.state, monitor.sight.problem),
+            (monitor.revision, self.grabber.problem, self._storage.problem),
         )
-        if events or headline != self._headline:
+        if headline != self._headline:
             self._headline = headline
             self._notify(self.name)
         return messages

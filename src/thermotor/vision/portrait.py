@@ -4,6 +4,7 @@ from typing import cast
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from thermotor.compiled import Floats, kernel
 from thermotor.observation import PORTRAIT_HEIGHT, PORTRAIT_WIDTH, Pose
@@ -23,13 +24,20 @@ def locate_motor(rise: Floats, peak: float) -> Pose:
 def cut_portrait(rise: Floats, pose: Pose) -> Floats:
     """(PORTRAIT_HEIGHT, PORTRAIT_WIDTH): mean rise over a grid that is tied to the motor."""
     columns, rows = 2 * PORTRAIT_WIDTH, 2 * PORTRAIT_HEIGHT
-    x_step, y_step = 2 * _REACH[0] * pose.x_spread / columns, 2 * _REACH[1] * pose.y_spread / rows
-    to_scene = np.array(
-        [[x_step, 0, pose.x - x_step * (columns - 1) / 2], [0, y_step, pose.y - y_step * (rows - 1) / 2]]
-    )
+    to_scene = _grid_to_scene(pose, columns, rows)
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     fine = cv2.warpAffine(rise, to_scene, (columns, rows), flags=flags, borderMode=cv2.BORDER_REPLICATE)
     return cast(Floats, cv2.resize(fine, (PORTRAIT_WIDTH, PORTRAIT_HEIGHT), interpolation=cv2.INTER_AREA))
+
+
+def paste_portrait(portrait: Floats, pose: Pose, scene_size: tuple[int, int]) -> Floats:
+    """The other way: a portrait in its place, with no rise around it."""
+    return cast(Floats, cv2.warpAffine(portrait, _grid_to_scene(pose, PORTRAIT_WIDTH, PORTRAIT_HEIGHT), scene_size))
+
+
+def _grid_to_scene(pose: Pose, columns: int, rows: int) -> NDArray[np.float64]:
+    x_step, y_step = 2 * _REACH[0] * pose.x_spread / columns, 2 * _REACH[1] * pose.y_spread / rows
+    return np.array([[x_step, 0, pose.x - x_step * (columns - 1) / 2], [0, y_step, pose.y - y_step * (rows - 1) / 2]])
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Serving an application on a thread of its own."""
 
 import socket
+from collections.abc import Callable
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -10,7 +11,9 @@ from thermotor.errors import ThermotorError
 
 
 class HttpServer:
-    def __init__(self, settings: HttpSettings, app: ASGIApp, command_socket: socket.socket) -> None:
+    def __init__(
+        self, settings: HttpSettings, app: ASGIApp, listen_for_commands: Callable[[], socket.socket | None]
+    ) -> None:
         """Takes the port at once, so that a clash stops the start and is not lost in a thread."""
         address = settings.listen
         try:
@@ -20,7 +23,7 @@ class HttpServer:
             fix = "Set another address under [http] listen."
             raise ThermotorError(f"cannot listen on {address}: {error.strerror}. {fix}") from error
         self.address = address._replace(port=self._socket.getsockname()[1])
-        self._command_socket = command_socket
+        self._command_socket = listen_for_commands()
         config = uvicorn.Config(
             app,
             log_config=None,
@@ -35,7 +38,7 @@ class HttpServer:
         self._server = uvicorn.Server(config)
 
     def run(self) -> None:
-        self._server.run([self._socket, self._command_socket])
+        self._server.run(list(filter(None, [self._socket, self._command_socket])))
 
     def stop(self) -> None:
         self._server.should_exit = True

@@ -1,0 +1,85 @@
+"""Frames as pictures for people."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import cast
+
+import cv2
+import numpy as np
+
+from thermotor.compiled import Bytes, Floats
+from thermotor.config.regions import WHOLE_FRAME, Shape
+from thermotor.frame import Frame
+from thermotor.observation import RegionReading
+from thermotor.palette import named_palette
+
+_WIDTH_PIXELS = 640
+_LINE_PIXELS = 22
+# A narrower span would show a flat scene as loud noise.
+_NARROWEST_SPAN = 4.0
+_WHITE = (255, 255, 255)
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """The values, in the frame's own unit, at the two ends of the colour scale."""
+
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, heat: Floats) -> "Span":
+        """Leaves out the extremes, so that one dead pixel does not darken the picture."""
+        ordered = np.sort(heat[::2, ::2], axis=None)
+        low, high = float(ordered[len(ordered) // 200]), float(ordered[-1 - len(ordered) // 1000])
+        return cls(low, max(high, low + _NARROWEST_SPAN))
+
+
+def colour(heat: Floats, span: Span) -> Bytes:
+    palette = named_palette("dali")
+    gain = palette.top_level / (span.high - span.low)
+    levels = cv2.addWeighted(heat, gain, heat, 0, -span.low * gain, dtype=cv2.CV_8U)
+    colours = palette.colours.take(np.arange(256), axis=0, mode="clip")[:, None]
+    return cast(Bytes, cv2.applyColorMap(levels, colours))
+
+
+def to_jpeg(picture: Bytes) -> bytes:
+    return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
+
+
+def annotate(
+    frame: Frame,
+    span: Span,
+    regions: Mapping[str, Shape],
+    readings: Mapping[str, RegionReading],
+    caption: Sequence[str],
+) -> Bytes:
+    """The picture with its regions, its hottest point, a colour scale and lines of text below."""
+    size = np.array([_WIDTH_PIXELS, _WIDTH_PIXELS * 3 // 4])
+    picture = cv2.resize(colour(frame.heat, span), size.tolist())
+    gain, offset = frame.calibration or (1, 0)
+    unit = "C" if frame.calibration else str(frame.unit)
+    for name, region in regions.items():
+        corners = np.rint(np.array(region.corners) * size).astype(np.int32)
+        cv2.polylines(picture, [corners], True, _WHITE, 1, cv2.LINE_AA)
+        label = f"{name} {readings[name].max:.1f}" if name in readings else name
+        _write(picture, label, int(corners[:, 0].min()) + 3, int(corners[:, 1].min()) + 16)
+    if whole := readings.get(WHOLE_FRAME):
+        x, y = np.rint(whole.hottest * size).astype(int).tolist()
+        cv2.drawMarker(picture, (x, y), (0, 0, 0), cv2.MARKER_CROSS, 16, 3)
+        cv2.drawMarker(picture, (x, y), _WHITE, cv2.MARKER_CROSS, 16, 1)
+        caption = [*caption, f"Hottest point (+): {whole.max:.1f} {unit}"]
+
+    footer = np.zeros((_LINE_PIXELS * (len(caption) + 1) + 8, _WIDTH_PIXELS, 3), np.uint8)
+    ramp = np.linspace(span.low, span.high, _WIDTH_PIXELS - 220, dtype=np.float32)
+    footer[6:18, 110:-110] = colour(ramp[None], span)
+    _write(footer, f"{gain * span.low + offset:.1f} {unit}", 6, 17)
+    _write(footer, f"{gain * span.high + offset:.1f} {unit}", _WIDTH_PIXELS - 104, 17)
+    for number, line in enumerate(caption, start=1):
+        _write(footer, line, 6, 18 + _LINE_PIXELS * number)
+    return np.vstack([picture, footer])
+
+
+def _write(picture: cv2.typing.MatLike, text: str, x: int, y: int) -> None:
+    for shade, shift in (((0, 0, 0), 1), (_WHITE, 0)):
+        cv2.putText(picture, text, (x + shift, y + shift), cv2.FONT_HERSHEY_SIMPLEX, 0.5, shade, 1, cv2.LINE_AA)

@@ -1,0 +1,44 @@
+"""Everything that a configuration needs and that can fail or take long, done before a daemon starts."""
+
+from collections.abc import Iterable
+from importlib.util import find_spec
+
+import numpy as np
+
+from thermotor.cameras.decoding import Decoder
+from thermotor.cameras.yuv import unpack_yuv422
+from thermotor.config.cameras import RtspCamera
+from thermotor.config.root import Config
+from thermotor.errors import ConfigError
+from thermotor.frame import Frame
+from thermotor.model.model import Model
+from thermotor.outputs.mqtt_client import tls_context
+from thermotor.runtime.analysis import load_models
+from thermotor.vision.features import extract_features
+from thermotor.vision.scene import HEIGHT, WIDTH, measure_scene
+
+
+def prepare(config: Config) -> dict[str, Model]:
+    """Each motor's model. Raises ConfigError if a file that the configuration names is missing or bad."""
+    models = load_models(config)
+    if config.modbus and not find_spec("pymodbus"):
+        raise ConfigError("[modbus] needs the 'modbus' extra. In thermotor's folder, run: pip install '.[modbus]'")
+    if config.mqtt:
+        config.mqtt.read_password()
+        tls_context(config.mqtt)
+    for motor in config.motors.values():
+        Decoder(motor.camera)
+        if isinstance(motor.camera, RtspCamera):
+            motor.camera.read_password()
+    _warm_up(set(models.values()))
+    return models
+
+
+def _warm_up(models: Iterable[Model]) -> None:
+    """Compile, or load from numba's cache, before the first frame can be kept waiting."""
+    unpack_yuv422(np.zeros((2, 720, 2), np.uint8), "YUYV")
+    for model in models:
+        frame = Frame.from_picture(np.zeros((HEIGHT, WIDTH, 3), np.uint8), model.palette)
+        features = extract_features(measure_scene(frame.heat), model.manifest.features)
+        model.classifier.forest.probabilities(model.classifier.vector(features))
+        model.classifier.strangeness(features)

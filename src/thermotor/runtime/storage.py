@@ -1,0 +1,50 @@
+"""A node's state folder, open. It outlives a reload."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from threading import BoundedSemaphore
+
+from thermotor.config.root import Config
+from thermotor.log import log_sparingly
+from thermotor.runtime.state_folder import claim
+from thermotor.store.journal import Journal
+from thermotor.store.snapshots import Snapshots
+
+_MOST_SNAPSHOTS_WAITING = 256
+
+
+class Storage:
+    def __init__(self, config: Config) -> None:
+        self._claim = claim(config)
+        self.journal = Journal(config.state_dir / f"{config.node}.sqlite3", config.node)
+        self.snapshots = Snapshots(config.state_dir / f"{config.node}.snapshots", 0)
+        self._writer = ThreadPoolExecutor(1, "snapshots")
+        self._room = BoundedSemaphore(_MOST_SNAPSHOTS_WAITING)
+        self.configure(config)
+
+    def configure(self, config: Config) -> None:
+        self.journal.has_broker = config.mqtt is not None
+        self.snapshots.max_bytes = round(config.snapshot_megabytes * 1e6)
+
+    @property
+    def problem(self) -> str | None:
+        return self.journal.problem or self.snapshots.problem
+
+    def save_snapshot(self, event_id: str, make_files: Callable[[], dict[str, bytes]]) -> None:
+        """Returns at once: drawing and writing never delay a frame or an alarm."""
+        if self.snapshots.max_bytes and self._room.acquire(blocking=False):
+            self._writer.submit(self._write, event_id, make_files)
+
+    def close(self) -> None:
+        self._writer.shutdown(wait=False, cancel_futures=True)
+        self.journal.close()
+        if self._claim:
+            self._claim.close()
+
+    def _write(self, event_id: str, make_files: Callable[[], dict[str, bytes]]) -> None:
+        try:
+            self.snapshots.save(event_id, make_files())
+        except Exception:  # noqa: BLE001 (a supervision point)
+            log_sparingly("snapshot", "A snapshot could not be made", traceback=True)
+        finally:
+            self._room.release()

@@ -1,0 +1,194 @@
+"""Alarm state, the outbox and the history. An event is on disk before anyone can send it.
+
+Memory holds all that has not been delivered, so alarms go out whatever happens to the disk, and what could not
+be written is written once that is possible again.
+"""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import dropwhile, islice
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from thermotor.events import AlarmStatus, Event
+from thermotor.log import log_sparingly
+from thermotor.messages import EventMessage, utc_now
+from thermotor.store.database import Change, Database
+
+MAX_EVENTS = 100_000
+
+_RETRY_SECONDS = 5
+_PRUNE_EVERY = 100
+_PRUNE = "DELETE FROM events WHERE position <= (SELECT position FROM events ORDER BY position DESC LIMIT 1 OFFSET ?)"
+_MIGRATIONS = [
+    """
+    CREATE TABLE events (
+        position INTEGER PRIMARY KEY, id TEXT NOT NULL, motor TEXT NOT NULL, message TEXT NOT NULL, delivered INTEGER
+    );
+    CREATE INDEX events_by_id ON events (id);
+    CREATE INDEX events_by_motor ON events (motor, position);
+    CREATE INDEX outbox ON events (position) WHERE NOT delivered;
+    CREATE TABLE motors (motor TEXT PRIMARY KEY, seq INTEGER NOT NULL, alarms TEXT NOT NULL, saved_unix REAL NOT NULL)
+    """
+]
+# On disk, `shelved_until` counts from `saved_unix`, since the monotonic clock starts again at each boot.
+_ALARMS = TypeAdapter(dict[str, AlarmStatus])
+
+
+def _with_shelves(alarms: Mapping[str, AlarmStatus], shift_seconds: float) -> dict[str, AlarmStatus]:
+    return {
+        name: each if each.shelved_until is None else replace(each, shelved_until=each.shelved_until + shift_seconds)
+        for name, each in alarms.items()
+        if each != AlarmStatus()
+    }
+
+
+class Journal:
+    def __init__(
+        self,
+        path: Path,
+        node: str,
+        *,
+        wall_clock: Callable[[], float] = time.time,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        #: Whether there is a broker to deliver to. Without one, events go only into the history.
+        self.has_broker = True
+        self._node = node
+        self._wall_clock, self._clock = wall_clock, clock
+        self._lock = threading.Lock()
+        self._database = database = Database(path, _MIGRATIONS)
+        self._waiting: dict[int, EventMessage] = {}
+        self._unsaved: dict[int, EventMessage] = {}
+        self._unsaved_motors: set[str] = set()
+        self._retry_at = 0.0
+        self._sequences: Counter[str] = Counter()
+        self._alarms: dict[str, dict[str, AlarmStatus]] = {}
+
+        self._saved_generation = database.generation
+        for motor, seq, alarms, saved_unix in database.read("SELECT * FROM motors"):
+            self._sequences[motor] = seq
+            # A clock that was set back makes a shelf no longer than it was.
+            passed_seconds = max(wall_clock() - saved_unix, 0)
+            try:
+                self._alarms[motor] = _with_shelves(_ALARMS.validate_json(alarms), clock() - passed_seconds)
+            except ValidationError:
+                log_sparingly(motor, "%s: its stored alarms are damaged, and start afresh", motor)
+        self._waiting = dict(self._events("NOT delivered ORDER BY position"))
+        (last_position,) = (database.read("SELECT max(position) FROM events") or [(None,)])[0]
+        # If the file cannot be read now, new events must not take its events' places when it can.
+        self._position = round(wall_clock() * 1e6) if database.is_failing else last_position or 0
+
+    @property
+    def problem(self) -> str | None:
+        return self._database.problem
+
+    @property
+    def waiting_count(self) -> int:
+        return len(self._waiting)
+
+    def alarms_of(self, motor: str) -> dict[str, AlarmStatus]:
+        with self._lock:
+            return dict(self._alarms.get(motor, {}))
+
+    def record(
+        self, motor: str, events: Sequence[Event], alarms: Mapping[str, AlarmStatus], page: str | None = None
+    ) -> list[EventMessage]:
+        """Store events together with the state that they leave the motor's alarms in."""
+        messages = []
+        with self._lock:
+            for event in events:
+                self._sequences[motor] += 1
+                self._position += 1
+                messages.append(EventMessage.of(event, self._node, motor, self._sequences[motor], utc_now(), page))
+                self._unsaved[self._position] = messages[-1]
+                if self.has_broker:
+                    self._waiting[self._position] = messages[-1]
+            for queue in (self._waiting, self._unsaved):
+                while len(queue) > MAX_EVENTS:
+                    del queue[next(iter(queue))]
+                    log_sparingly(self._node, "More than %d events are held up. The oldest are dropped.", MAX_EVENTS)
+            self._alarms[motor] = dict(alarms)
+            self._unsaved_motors.add(motor)
+            self._save()
+        return messages
+
+    def waiting(self, after: int, limit: int) -> list[tuple[int, EventMessage]]:
+        """The oldest undelivered events past a position, each with its own."""
+        with self._lock:
+            return list(islice(dropwhile(lambda item: item[0] <= after, self._waiting.items()), limit))
+
+    def mark_delivered(self, position: int) -> None:
+        """It is written at the next `flush`. After a crash before that, the event is sent again."""
+        with self._lock:
+            if message := self._waiting.pop(position, None):
+                self._unsaved[position] = message
+
+    def flush(self) -> None:
+        with self._lock:
+            if self._clock() >= self._retry_at:
+                self._save()
+
+    def history(self, motor: str | None = None, limit: int = MAX_EVENTS) -> list[EventMessage]:
+        """Newest first."""
+        where, parameters = ("motor = ?", [motor]) if motor else ("1", [])
+        with self._lock:
+            events = dict(self._events(f"{where} ORDER BY position DESC LIMIT ?", *parameters, limit))
+            events |= {position: each for position, each in self._unsaved.items() if motor in (None, each.motor)}
+        return [events[position] for position in sorted(events, reverse=True)[:limit]]
+
+    def find(self, event_id: str) -> EventMessage | None:
+        with self._lock:
+            known = [*self._events("id = ?", event_id), *self._unsaved.items()]
+        return next((event for _, event in known if event.id == event_id), None)
+
+    def close(self) -> None:
+        with self._lock:
+            self._save()
+            self._database.close()
+
+    def _events(self, condition: str, *parameters: object) -> Iterable[tuple[int, EventMessage]]:
+        for position, text in self._database.read(
+            f"SELECT position, message FROM events WHERE {condition}", *parameters
+        ):
+            try:
+                yield position, EventMessage.model_validate_json(text)
+            except ValidationError:
+                log_sparingly(self._node, "The stored event at position %d is damaged, and is passed over", position)
+
+    def _save(self) -> None:
+        for _ in range(2):  # a corrupt file is set aside by the first attempt
+            if self._saved_generation != self._database.generation:
+                self._saved_generation = self._database.generation
+                self._unsaved |= self._waiting
+                self._unsaved_motors |= self._alarms.keys()
+            if not (self._unsaved or self._unsaved_motors or self._database.is_failing):
+                return
+            if self._database.write(self._changes()):
+                self._unsaved, self._unsaved_motors, self._retry_at = {}, set(), 0
+                return
+            self._retry_at = self._clock() + _RETRY_SECONDS
+
+    def _changes(self) -> list[Change]:
+        events = (
+            (position, event.id, event.motor, event.model_dump_json(), position not in self._waiting)
+            for position, event in self._unsaved.items()
+        )
+        motors = (
+            (
+                motor,
+                self._sequences[motor],
+                _ALARMS.dump_json(_with_shelves(self._alarms[motor], -self._clock())).decode(),
+                self._wall_clock(),
+            )
+            for motor in self._unsaved_motors
+        )
+        return [
+            ("REPLACE INTO events VALUES (?, ?, ?, ?, ?)", events),
+            ("REPLACE INTO motors VALUES (?, ?, ?, ?)", motors),
+            (_PRUNE, [(MAX_EVENTS,)] * any(position % _PRUNE_EVERY == 0 for position in self._unsaved)),
+        ]

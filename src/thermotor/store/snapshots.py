@@ -1,0 +1,59 @@
+"""What the camera saw when an alarm was raised: a folder of files for each event, within a cap."""
+
+import shutil
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from thermotor.log import log_sparingly
+
+PICTURE = "snapshot.jpg"
+BASELINE_PICTURE = "baseline.jpg"
+
+# Snapshots give way before the disk fills, since the journal needs the room more.
+_RESERVED_BYTES = 20 * 10**6
+
+
+class Snapshots:
+    def __init__(self, folder: Path, max_bytes: int) -> None:
+        self.max_bytes = max_bytes
+        self.problem: str | None = None
+        self._folder = folder
+        self._lock = threading.Lock()
+        #: By event id, oldest first.
+        self._sizes_bytes: dict[str, int] = {}
+        with suppress(OSError):
+            for each in sorted(folder.iterdir(), key=lambda each: each.stat().st_mtime_ns):
+                self._sizes_bytes[each.name] = sum(file.stat().st_size for file in each.rglob("*") if file.is_file())
+
+    def save(self, event_id: str, files: Mapping[str, bytes]) -> None:
+        size_bytes = sum(map(len, files.values()))
+        with self._lock:
+            try:
+                self._folder.mkdir(exist_ok=True)
+                self._make_room(size_bytes)
+                self._sizes_bytes[event_id] = size_bytes
+                for name, content in files.items():
+                    path = self._folder / event_id / name
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.write_bytes(content)
+                self.problem = None
+            except OSError as error:
+                self.problem = f"no snapshot can be saved in {self._folder}: {error.strerror or error}"
+                log_sparingly(self._folder, "%s", self.problem)
+
+    def read(self, event_id: str, name: str) -> bytes | None:
+        with self._lock, suppress(OSError):
+            if event_id in self._sizes_bytes:
+                return (self._folder / event_id / name).read_bytes()
+        return None
+
+    def _make_room(self, size_bytes: int) -> None:
+        if shutil.disk_usage(self._folder).free - size_bytes < _RESERVED_BYTES:
+            raise OSError("the disk is nearly full")
+        excess_bytes = sum(self._sizes_bytes.values()) + size_bytes - self.max_bytes
+        while excess_bytes > 0 and self._sizes_bytes:
+            oldest = next(iter(self._sizes_bytes))
+            excess_bytes -= self._sizes_bytes.pop(oldest)
+            shutil.rmtree(self._folder / oldest, ignore_errors=True)

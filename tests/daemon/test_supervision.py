@@ -1,0 +1,87 @@
+"""Failures inside the daemon's own threads, brought about in this process."""
+
+import socket
+import threading
+
+import pytest
+
+from tests.daemon.motors import simulated
+from tests.programs import HOST, eventually
+from thermotor.config.load import load_config
+from thermotor.outputs import mqtt_client, mqtt_session
+from thermotor.runtime import daemon as daemon_module
+from thermotor.runtime.analysis import Analyser
+from thermotor.runtime.preparation import prepare
+from thermotor.runtime.storage import Storage
+
+
+@pytest.fixture
+def start(request, daemon):
+    def start():
+        config = load_config(daemon.config)
+        storage = Storage(config)
+        running = daemon_module.Daemon(config, prepare(config), storage)
+        running.start()
+        request.addfinalizer(storage.close)
+        request.addfinalizer(running.stop)
+        return running
+
+    return start
+
+
+def test_a_broker_whose_name_resolves_late(broker, daemon, start, monkeypatch):
+    lookups, real = [], socket.getaddrinfo
+
+    def resolve(host, *arguments, **options):
+        if host == "broker.test" and len(lookups) < 2:
+            lookups.append(host)
+            raise socket.gaierror(socket.EAI_AGAIN, "Temporary failure in name resolution")
+        return real(HOST, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", resolve)
+    broker.url = broker.url.replace(HOST, "broker.test")
+    daemon.configure(simulated(), broker)
+    running = start()
+    eventually(lambda: "MQTT connected" in running.summary())
+    assert len(lookups) == 2
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
+def test_a_dead_network_thread_is_replaced(broker, daemon, start, subscribe, monkeypatch):
+    real, deaths = mqtt_client.Connection._note, []
+
+    def die_once(*arguments):
+        if not deaths:
+            deaths.append(True)
+            raise RuntimeError("in a callback")
+        real(*arguments)
+
+    monkeypatch.setattr(mqtt_client.Connection, "_note", die_once)
+    monkeypatch.setattr(mqtt_session, "_ACKNOWLEDGE_WITHIN_SECONDS", 1)
+    subscriber = subscribe(broker)
+    daemon.configure(simulated(("fan_failure", 600)), broker)
+    start()
+    eventually(lambda: subscriber.payloads("/events") and daemon.metric("thermotor_outbox_events") == 0)
+    assert deaths
+
+
+def test_analysis_that_fails_during_an_alarm_is_blindness_and_not_a_stuck_state(daemon, start, monkeypatch):
+    daemon.configure(simulated(("fan_failure", 600)))
+    running = start()
+    eventually(lambda: daemon.metric("thermotor_alarm_active", alarm="diagnosis"))
+    monkeypatch.setattr(Analyser, "analyse", lambda *_: 1 / 0)
+    eventually(lambda: running.tick() or daemon.metric("thermotor_alarm_active", alarm="monitor"))
+    assert daemon.metric("thermotor_frames_failed_total") > 0
+    assert daemon.metric("thermotor_diagnosis_info", condition="unknown") == 1
+
+
+def test_a_stuck_worker_starves_the_watchdog(daemon, start, monkeypatch):
+    daemon.configure(simulated())
+    running, released = start(), threading.Event()
+    assert running.is_working()
+    monkeypatch.setattr(daemon_module, "_STUCK_AFTER_SECONDS", 0.5)
+    monkeypatch.setattr(Analyser, "analyse", lambda *_: released.wait())
+    eventually(lambda: not running.is_working())
+    with pytest.raises(OSError, match="503"):
+        daemon.get("/healthz")
+    released.set()

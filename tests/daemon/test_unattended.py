@@ -1,0 +1,154 @@
+"""Restarts, kills, reloads, bad disks and bad clocks."""
+
+import json
+import resource
+import signal
+import socket
+from datetime import datetime
+from pathlib import Path
+
+import cv2
+
+from tests.daemon.chaos import survive_kills
+from tests.daemon.motors import simulated
+from tests.programs import HOST, Mosquitto, eventually
+
+FAULTY = simulated(("fan_failure", 600))
+
+
+def kinds(subscriber):
+    return list({event["id"]: event["event"] for event in subscriber.payloads("/events")}.values())
+
+
+def after_heartbeats(subscriber, count=8):
+    seen = len(subscriber.payloads("/availability"))
+    eventually(lambda: len(subscriber.payloads("/availability")) >= seen + count)
+
+
+def test_an_acknowledged_alarm_stands_through_a_crash_and_clears_afterwards(broker, daemon, subscribe, thermotor):
+    subscriber, beat = subscribe(broker), "heartbeat_seconds = 0.1"
+    daemon.configure(FAULTY, broker, mqtt=beat).start()
+    eventually(lambda: kinds(subscriber))
+    thermotor("alarms", "acknowledge", "-c", daemon.config)
+    daemon.kill()
+    daemon.start()
+    after_heartbeats(subscriber)
+    assert [alarm["state"] for alarm in subscriber.latest("/alarms")["alarms"]] == ["acknowledged"]
+    daemon.terminate()
+    daemon.configure(simulated(), broker).start()
+    eventually(lambda: "cleared" in kinds(subscriber))
+    assert (kinds(subscriber), subscriber.latest("/events")["seq"]) == (["raised", "acknowledged", "cleared"], 3)
+
+
+def test_no_event_is_lost_or_overtaken_through_kills(running, daemon):
+    stored, delivered = survive_kills(daemon, running(Mosquitto), kills=10, events=100)
+    assert delivered == stored
+    for events in delivered.values():
+        assert [event["seq"] for event in events] == list(range(1, len(events) + 1))
+        assert [event["event"] for event in events] == (["raised", "cleared"] * len(events))[: len(events)]
+
+
+def test_a_raise_keeps_a_snapshot_and_frames_from_before_it(broker, daemon, subscribe, thermotor):
+    subscriber = subscribe(broker)
+    daemon.configure(simulated(("healthy", 2), ("locked_rotor", 600)), broker).start()
+    folder = daemon.folder / "state/line3.snapshots" / eventually(lambda: subscriber.latest("/events"))["id"]
+    eventually(lambda: len(list(folder.glob("frames/*"))) == 4)
+    daemon.terminate()
+    assert cv2.imread(folder / "snapshot.jpg").shape[1] == 640
+    lines = thermotor("classify", folder / "frames", "--model", "bundled:simulated", "--json").stdout.splitlines()
+    assert [json.loads(lines[index])["condition"] for index in (0, -1)] == ["healthy", "locked_rotor"]
+
+
+def test_alarms_go_out_on_a_full_disk_and_are_saved_when_there_is_room(broker, daemon, subscribe, thermotor):
+    subscriber = subscribe(broker)
+    daemon.configure(simulated(), broker, top="snapshot_megabytes = 0").start()
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+    thermotor("alarms", "test", "--minutes", 60, "-c", daemon.config)
+    eventually(lambda: kinds(subscriber) == ["raised"])
+    eventually(lambda: subscriber.latest("/status")["storage_problem"])
+    assert (daemon.metric("thermotor_storage_ok"), subscriber.latest("/status")["health"]) == (
+        0,
+        "maintenance_required",
+    )
+
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    eventually(lambda: daemon.metric("thermotor_storage_ok"))
+    daemon.kill()
+    (daemon.folder / "output.log").unlink()  # the log was on that disk too, and Python complains of it
+    daemon.start()
+    eventually(lambda: kinds(subscriber) == ["raised", "cleared"])
+
+
+def test_a_corrupt_database_is_reported_and_alarms_go_out(broker, daemon, subscribe):
+    subscriber = subscribe(broker)
+    (daemon.folder / "state").mkdir()
+    (daemon.folder / "state/line3.sqlite3").write_bytes(b"\xff" * 9999)
+    daemon.configure(FAULTY, broker).start()
+    eventually(lambda: kinds(subscriber))
+    assert "set aside" in eventually(lambda: subscriber.latest("/status"))["storage_problem"]
+
+
+def test_steady_running_writes_nothing(broker, daemon, subscribe):
+    def stamps():
+        return {
+            path: path.stat().st_mtime_ns for path in (daemon.folder / "state").rglob("*") if "trends" not in path.name
+        }
+
+    subscriber = subscribe(broker)
+    daemon.configure(simulated(), broker, mqtt="heartbeat_seconds = 0.1").start()
+    after_heartbeats(subscriber, 3)
+    before = stamps(), daemon.output
+    after_heartbeats(subscriber, 20)
+    assert (stamps(), daemon.output) == before
+
+
+def test_a_reload_takes_a_good_file_and_keeps_the_old_one_for_a_bad(broker, daemon, subscribe):
+    def reload(sections, until):
+        seen = daemon.output.count(until)
+        daemon.configure(sections, broker).process.send_signal(signal.SIGHUP)
+        eventually(lambda: daemon.output.count(until) > seen)
+
+    subscriber = subscribe(broker)
+    daemon.configure(FAULTY, broker).start()
+    eventually(lambda: kinds(subscriber))
+    reload(FAULTY + "typo = 1", "Kept the old configuration: ")
+    with socket.create_server((HOST, 0)) as taken:
+        own_port, daemon.port = daemon.port, taken.getsockname()[1]
+        reload(FAULTY, "Kept the old configuration: cannot listen")
+        daemon.port = own_port
+    eventually(lambda: daemon.metric("thermotor_alarm_active", alarm="diagnosis"))
+    reload(FAULTY + simulated(name="pump2"), "Reloaded")
+    eventually(lambda: subscriber.latest("pump2/diagnosis").get("condition") == "healthy")
+    assert (kinds(subscriber), set(subscriber.payloads("/availability"))) == (["raised"], {"online"})
+
+
+def test_a_second_daemon_of_the_same_node_is_refused(daemon, thermotor):
+    assert "is running already" in thermotor("run", "-c", daemon.configure(simulated()).start().config, status=1).stderr
+
+
+def test_steps_of_the_wall_clock_change_no_duration_and_no_order(broker, daemon, subscribe, thermotor):
+    (library,) = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
+    offset, subscriber = daemon.folder / "offset", subscribe(broker)
+    offset.write_text("+0")
+    fake_time = {"FAKETIME_TIMESTAMP_FILE": str(offset), "FAKETIME_NO_CACHE": "1", "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
+    daemon.configure(simulated(("fan_failure", 600), raise_after=3600), broker, mqtt="heartbeat_seconds = 0.1")
+    daemon.start(fake_time | {"LD_PRELOAD": str(library), "FAKETIME_FORCE_MONOTONIC_FIX": "0"})
+    thermotor("alarms", "shelve", "pump1", "monitor", "-c", daemon.config)
+    for step in ("+400d", "-400d"):
+        offset.with_name("draft").write_text(step)
+        offset.with_name("draft").replace(offset)
+        after_heartbeats(subscriber)
+        thermotor("alarms", "shelve", "pump1", "test", "-c", daemon.config)
+    eventually(lambda: len(kinds(subscriber)) == 3)
+    events = subscriber.payloads("/events")
+    assert [(event["seq"], event["event"]) for event in events] == [(1, "shelved"), (2, "shelved"), (3, "shelved")]
+    assert (datetime.fromisoformat(events[1]["time"]) - datetime.fromisoformat(events[2]["time"])).days >= 799
+    assert subscriber.latest("/status")["health"] == "ok"
+
+
+def test_the_journal_gets_priorities(daemon):
+    daemon.configure(FAULTY)
+    (log := daemon.folder / "output.log").touch()
+    daemon.start({"JOURNAL_STREAM": f"{log.stat().st_dev}:{log.stat().st_ino}"})
+    eventually(lambda: "<4>pump1: diagnosis alarm raised" in daemon.output)
+    assert daemon.output.startswith("<6>Watching pump1")
