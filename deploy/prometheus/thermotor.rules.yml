@@ -1,0 +1,126 @@
+# A dead daemon's series vanish, which would resolve its alerts as though all were well. So each alert on those
+# series ends in "or ... ALERTS ... up == 0": what was firing goes on firing until the daemon answers again.
+groups:
+  # The daemon has already waited for these to last, so they have no "for". thermotor_alarm_info leaves out shelved
+  # alarms and brings the severity. topk keeps the join valid while an upgrade leaves two versions in view.
+  - name: thermotor-alarms
+    rules:
+      - alert: ThermotorMotorFault
+        expr: |
+          thermotor_alarm_info{alarm!~"monitor|test"}
+            * on (job, instance) group_left (node) topk by (job, instance) (1, thermotor_build_info)
+          or max without (alertname, alertstate) (ALERTS{alertname="ThermotorMotorFault", alertstate="firing"})
+            and on (job, instance) up == 0
+        annotations:
+          summary: "{{ $labels.motor }} on {{ $labels.node }}: {{ $labels.condition }} ({{ $labels.alarm }})"
+          action: "{{ $labels.action }}"
+
+      - alert: ThermotorMonitorBlind
+        expr: |
+          thermotor_alarm_info{alarm="monitor"}
+            * on (job, instance) group_left (node) topk by (job, instance) (1, thermotor_build_info)
+          or max without (alertname, alertstate) (ALERTS{alertname="ThermotorMonitorBlind", alertstate="firing"})
+            and on (job, instance) up == 0
+        annotations:
+          summary: "{{ $labels.motor }} on {{ $labels.node }} cannot be judged: {{ $labels.condition }}"
+          action: "{{ $labels.action }}"
+
+      - alert: ThermotorTestAlarm
+        expr: |
+          thermotor_alarm_info{alarm="test"}
+            * on (job, instance) group_left (node) topk by (job, instance) (1, thermotor_build_info)
+          or max without (alertname, alertstate) (ALERTS{alertname="ThermotorTestAlarm", alertstate="firing"})
+            and on (job, instance) up == 0
+        annotations:
+          summary: "TEST of the alarms of {{ $labels.motor }} on {{ $labels.node }}"
+          action: "{{ $labels.action }}"
+
+  - name: thermotor-daemon
+    rules:
+      # The second half is a target that answers, and is some other program.
+      - alert: ThermotorDaemonDown
+        expr: |
+          up{job="thermotor"} == 0
+          or up{job="thermotor"} unless on (job, instance) thermotor_build_info
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "thermotor at {{ $labels.instance }} does not answer, so the state of its motors is unknown"
+          action: Check the host, the network and `systemctl status thermotor`.
+
+      - alert: ThermotorAbsent
+        expr: absent(up{job="thermotor"})
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: Prometheus scrapes no thermotor, so no motor's fault can raise an alert
+          action: Give Prometheus a job named thermotor, with at least one target.
+
+      # For a pipeline that has stopped without raising its own monitor alarm.
+      - alert: ThermotorFramesOld
+        expr: |
+          time() - thermotor_last_frame_timestamp_seconds > 600
+            unless on (job, instance, motor) thermotor_alarm_active{alarm="monitor"} == 1
+            unless on (job, instance, motor) thermotor_alarm_shelved{alarm="monitor"} == 1
+          or max without (alertname, alertstate, severity) (ALERTS{alertname="ThermotorFramesOld", alertstate="firing"})
+            and on (job, instance) up == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.motor }} at {{ $labels.instance }} has had no frame for 15 minutes"
+          action: Check the camera, the daemon's journal and the host's clock.
+
+      # "for" is longer than the range, so that one bad frame calls nobody.
+      - alert: ThermotorFramesFailing
+        expr: |
+          increase(thermotor_frames_failed_total[5m]) > 0
+            unless on (job, instance, motor) thermotor_alarm_active{alarm="monitor"} == 1
+            unless on (job, instance, motor) thermotor_alarm_shelved{alarm="monitor"} == 1
+          or max without (alertname, alertstate, severity) (ALERTS{alertname="ThermotorFramesFailing", alertstate="firing"})
+            and on (job, instance) up == 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Frames of {{ $labels.motor }} at {{ $labels.instance }} keep failing"
+          action: Read the daemon's journal.
+
+      - alert: ThermotorBrokerLost
+        expr: |
+          thermotor_mqtt_connected == 0
+          or max without (alertname, alertstate, severity) (ALERTS{alertname="ThermotorBrokerLost", alertstate="firing"})
+            and on (job, instance) up == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "thermotor at {{ $labels.instance }} has lost its MQTT broker"
+          action: Check the broker, the network and the login. Events wait in the outbox.
+
+      # A working outbox empties in moments, so one that stays filled can only grow.
+      - alert: ThermotorOutboxGrowing
+        expr: |
+          thermotor_outbox_events > 0
+          or max without (alertname, alertstate, severity) (ALERTS{alertname="ThermotorOutboxGrowing", alertstate="firing"})
+            and on (job, instance) up == 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Alarm events of thermotor at {{ $labels.instance }} do not reach the broker"
+          action: Check that the broker lets the daemon publish on its events topics.
+
+      - alert: ThermotorStorageFailing
+        expr: |
+          thermotor_storage_ok == 0
+          or max without (alertname, alertstate, severity) (ALERTS{alertname="ThermotorStorageFailing", alertstate="firing"})
+            and on (job, instance) up == 0
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: "thermotor at {{ $labels.instance }} has a full disk or had a corrupt database"
+          action: Read the daemon's journal, and free or replace the disk. Alarms still go out.
