@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tests.programs import THERMOTOR, Mosquitto, Prometheus, Subscriber, Thermotor
+from tests.programs import HOST, THERMOTOR, Mosquitto, Prometheus, Subscriber, Thermotor
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -91,3 +91,16 @@ def subscribe(request):
         return subscriber
 
     return make
+
+
+@pytest.fixture(scope="session")
+def keys(tmp_path_factory):
+    """Certificates for loopback: an authority, a broker and a client that it signed, and a stranger."""
+    folder = tmp_path_factory.mktemp("keys")
+    for name, signer in (("ca", None), ("stranger", None), ("broker", "ca"), ("client", "ca")):
+        command = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
+        command += ["-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", f"{name}.pem"]
+        signed = ["-CA", "ca.pem", "-CAkey", "ca.key", "-addext", f"subjectAltName=IP:{HOST}"]
+        command += signed if signer else ["-addext", "keyUsage=keyCertSign"]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    return folder

@@ -37,6 +37,12 @@ class Baseline(_Record):
     kelvin_per_unit: float | None = Field(gt=0)
     loads: list[Load] = Field(min_length=1, max_length=MAX_LOADS)
 
+    @property
+    def summary(self) -> str:
+        gain, unit = (self.kelvin_per_unit, "K") if self.kelvin_per_unit else (1, self.unit)
+        rises = ", ".join(f"{gain * peak:.1f}" for peak in sorted(load.peak for load in self.loads))
+        return f"The healthy motor is {rises} {unit} over its background."
+
     def suits(self, observation: Observation) -> bool:
         """Stating a span that was always there does not outdate a baseline. Changing it does."""
         if observation.calibration is None or self.kelvin_per_unit is None:

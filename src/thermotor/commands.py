@@ -1,17 +1,19 @@
 """What people ask of a motor: on the command topic, through the HTTP API, and with `thermotor alarms`."""
 
-from typing import Literal
+from typing import Annotated, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from thermotor.errors import CommandError
 
 MAX_SHELVE_SECONDS = 30 * 86400
 
 
-class Command(BaseModel):
+class _Request(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
+
+class Command(_Request):
     command: Literal["acknowledge", "shelve", "unshelve", "test", "calibrate"]
     alarm: str | None = Field(default=None, max_length=64)
     """Without it, every alarm of the motor to which the command applies."""
@@ -21,9 +23,36 @@ class Command(BaseModel):
     """Goes out with the event, and into the history."""
 
 
-def parse_command(payload: bytes | str) -> Command:
+class CommissionJob(_Request):
+    job: Literal["commission"]
+    replace: bool = Field(default=False, strict=True)
+
+
+class RecordJob(_Request):
+    job: Literal["record"]
+    label: str
+    minutes: float = Field(default=20, gt=0, le=7 * 1440, strict=True)
+    interval_seconds: float = Field(default=5, ge=0.1, le=3600, strict=True)
+
+
+Job = CommissionJob | RecordJob
+
+_Parsed = TypeVar("_Parsed")
+_COMMAND = TypeAdapter(Command)
+_JOB: TypeAdapter[Job] = TypeAdapter(Annotated[Job, Field(discriminator="job")])
+
+
+def parse_command(payload: bytes) -> Command:
+    return _parse(_COMMAND, payload)
+
+
+def parse_job(payload: bytes) -> Job:
+    return _parse(_JOB, payload)
+
+
+def _parse(kind: TypeAdapter[_Parsed], payload: bytes) -> _Parsed:
     try:
-        return Command.model_validate_json(payload)
+        return kind.validate_json(payload)
     except ValidationError as error:
         first = error.errors()[0]
         raise CommandError(": ".join([*map(str, first["loc"]), first["msg"]])[:200]) from error

@@ -169,6 +169,13 @@ class MotorState(Part):
     temperatures: TemperaturesMessage
 
 
+class JobMessage(Part):
+    job: Literal["commission", "record"]
+    state: Literal["running", "done", "failed", "stopped"]
+    progress_ratio: Rounded
+    message: str
+
+
 class NodeState(Message):
     node: str
     motors: dict[str, MotorState]

@@ -49,7 +49,7 @@ def survive_kills(daemon, broker, *, kills, events):
     finally:
         subscriber.close()
     stored, delivered = defaultdict(list), defaultdict(dict)
-    for event in reversed(Journal(daemon.folder / f"state/{daemon.node}.sqlite3", daemon.node).history()):
+    for event in list(Journal(daemon.folder / f"state/{daemon.node}.sqlite3", daemon.node).history())[::-1]:
         stored[event.motor].append(json.loads(event.model_dump_json()))
     for event in filter(None, subscriber.payloads("/events")):
         delivered[event["motor"]].setdefault(event["id"], event)

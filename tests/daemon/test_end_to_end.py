@@ -175,6 +175,7 @@ def test_the_demo_shows_a_fault_come_and_go(thermotor):
         "SIMULATION",
         "mosquitto_sub",
         "/metrics",
+        "Web page",
         "healthy",
         "fan_failure",
         "alarm raised",

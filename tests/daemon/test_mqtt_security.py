@@ -11,18 +11,6 @@ PASSWORD = "p@ss/w0rd:#?%&'ü \\"
 FAULTY = simulated(("fan_failure", 600))
 
 
-@pytest.fixture(scope="module")
-def keys(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("keys")
-    for name, signer in (("ca", None), ("stranger", None), ("broker", "ca"), ("client", "ca")):
-        command = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
-        command += ["-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", f"{name}.pem"]
-        signed = ["-CA", "ca.pem", "-CAkey", "ca.key", "-addext", f"subjectAltName=IP:{HOST}"]
-        command += signed if signer else ["-addext", "keyUsage=keyCertSign"]
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    return folder
-
-
 def second_listener(running, scheme, settings):
     """The first listener stays open to the test's own subscriber, and `url` names the second."""
     broker, port = running(Mosquitto), free_port()

@@ -1,16 +1,22 @@
 """Failures inside the daemon's own threads, brought about in this process."""
 
+import re
 import socket
 import threading
+from functools import partial
+from itertools import count
 
 import pytest
 
 from tests.daemon.motors import simulated
 from tests.programs import HOST, eventually
+from thermotor.commands import CommissionJob
 from thermotor.config.load import load_config
 from thermotor.outputs import mqtt_client, mqtt_session
 from thermotor.runtime import daemon as daemon_module
+from thermotor.runtime import viewing
 from thermotor.runtime.analysis import Analyser
+from thermotor.runtime.jobs import Jobs
 from thermotor.runtime.preparation import prepare
 from thermotor.runtime.storage import Storage
 
@@ -85,3 +91,22 @@ def test_a_stuck_worker_starves_the_watchdog(daemon, start, monkeypatch):
     with pytest.raises(OSError, match="503"):
         daemon.get("/healthz")
     released.set()
+
+
+def test_a_picture_is_encoded_only_for_a_viewer(daemon, start, monkeypatch):
+    encoded, real = [], viewing.to_jpeg
+    monkeypatch.setattr(viewing, "to_jpeg", lambda picture: encoded.append(1) or real(picture))
+    daemon.configure(simulated())
+    start()
+    eventually(lambda: daemon.metric("thermotor_frames_analysed_total") > 20)
+    assert encoded == []
+    assert (daemon.get("/api/motors/pump1/frame.jpg")[:2], encoded) == (b"\xff\xd8", [1])
+
+
+def test_a_commissioning_job_ends_with_a_baseline(daemon, start, tmp_path):
+    daemon.configure(simulated())
+    jobs = Jobs(start().stations["pump1"], tmp_path, clock=partial(next, count(0, 25)))
+    jobs.start(CommissionJob(job="commission"))
+    eventually(lambda: jobs.status.state != "running")
+    assert re.fullmatch(r"The healthy motor is 2\d\.\d K over its background\.", jobs.status.message)
+    assert b'"baseline_loads":1' in daemon.get("/api/motors/pump1")

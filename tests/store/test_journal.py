@@ -35,7 +35,7 @@ def test_what_was_recorded_survives_without_a_close(path):
     assert (waiting(again), again.alarms_of("m")) == ([2, 3], STANDING)
     assert again.find(second.id).model_dump_json() == second.model_dump_json()
     assert again.record("m", [RAISED], STANDING)[0].seq == 4
-    assert [event.seq for event in again.history("m", 3)] == [4, 3, 2]
+    assert [event.seq for event in again.history("m")] == [4, 3, 2, 1]
 
 
 @pytest.mark.parametrize(("wall_step", "left_seconds"), [(600, 3000), (-(10**8), 3600), (10**5, 3600 - 10**5)])

@@ -43,9 +43,11 @@ def encode_frame(frame: Frame, time: datetime) -> tuple[str, bytes]:
     return time.astimezone(UTC).strftime(_NAME_FORMAT) + suffix, content
 
 
-def save_frame(folder: Path, frame: Frame, time: datetime) -> None:
+def save_frame(folder: Path, frame: Frame, time: datetime) -> int:
+    """Returns the file's size in bytes."""
     name, content = encode_frame(frame, time)
     write_atomically(folder / name, content)
+    return len(content)
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,8 +12,6 @@ import typer
 
 from thermotor.cli.service import DEFAULT_CONFIG, ConfigOption, MotorOption
 from thermotor.cli.terminal import JsonFlag, Problems, complain, console, progress_bar, say, say_json
-from thermotor.conditions import Severity
-from thermotor.diagnosis import UNKNOWN
 from thermotor.errors import CameraError, CommissioningError
 
 if TYPE_CHECKING:
@@ -24,7 +22,6 @@ if TYPE_CHECKING:
     from thermotor.runtime.analysis import Analyser
 
 _YEAR_MINUTES = 366 * 1440
-_WAIT_FOR_STEADY_MINUTES = 240
 
 
 def _finite(value: float | None) -> float | None:
@@ -121,13 +118,9 @@ def commission(
         _watch_live(settings, motor, analyser, learner, minutes)
     baseline = learner.baseline(earlier)
     install_baseline(settings, motor, baseline)
-    gain, unit = (baseline.kelvin_per_unit, "K") if baseline.kelvin_per_unit else (1, baseline.unit)
-    rises = ", ".join(f"{gain * peak:.1f}" for peak in sorted(load.peak for load in baseline.loads))
-    say(f"{motor} is commissioned. Its healthy rises over the background, in {unit}: {rises}.")
-    for verdict in set(learner.verdicts) - {UNKNOWN}:
-        if (condition := settings.describe(verdict)).severity is not Severity.NONE:
-            undo = "If the motor was not healthy then, commission it again with --replace"
-            complain(f"the model takes a load that now counts as healthy for: {condition.title}. {undo}.", "note")
+    say(f"{motor} is commissioned. {baseline.summary}")
+    if doubt := learner.doubt(analyser.knowledge.conditions):
+        complain(doubt, "note")
     say(f"The baseline is {path}. Run this again at each other load that the motor works at.")
     problems.exit_if_any()
 
@@ -135,9 +128,10 @@ def commission(
 def _watch_live(
     config: "Config", motor: str, analyser: "Analyser", learner: "Commissioning", minutes: float | None
 ) -> None:
+    from thermotor.monitoring.commissioning import WAIT_FOR_STEADY_SECONDS
     from thermotor.runtime.live import live_frames
 
-    deadline = time.monotonic() + 60 * (_WAIT_FOR_STEADY_MINUTES if minutes is None else minutes)
+    deadline = time.monotonic() + (WAIT_FOR_STEADY_SECONDS if minutes is None else 60 * minutes)
     with (
         suppress(KeyboardInterrupt),
         console(stderr=True).status("Waiting for a frame") as status,

@@ -1,13 +1,15 @@
 """The sections for MQTT and HTTP."""
 
 import ipaddress
+import re
+import socket
 from typing import Annotated, Self
 from urllib.parse import SplitResult
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
-from thermotor.config.base import Address, Flag, Listen, Seconds, Section, Topic
-from thermotor.config.secrets import Login, SecretPath, split_url
+from thermotor.config.base import Address, Flag, Listen, Seconds, Topic
+from thermotor.config.secrets import Login, Password, SecretPath, split_url
 
 _BROKER_PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443}
 
@@ -60,12 +62,40 @@ class MqttSettings(Login):
         return self.url_parts.scheme in ("mqtts", "wss")
 
 
-class HttpSettings(Section):
+class HttpSettings(Password):
     listen: Listen = Address("127.0.0.1", 9477)
+    certificate_file: SecretPath | None = None
+    key_file: SecretPath | None = None
+    url: str | None = None
+    hosts: tuple[str, ...] = ()
+
+    @field_validator("url")
+    @classmethod
+    def _url_is_an_origin(cls, url: str) -> str:
+        if not re.fullmatch(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d+)?/?", url):
+            raise ValueError('write where people reach the page, without a path, such as "https://line3.example.org"')
+        return url.removesuffix("/")
+
+    @model_validator(mode="after")
+    def _has_a_whole_certificate(self) -> Self:
+        if self.key_file and not self.certificate_file:
+            raise ValueError("key_file needs certificate_file")
+        return self
 
     @property
-    def is_loopback(self) -> bool:
+    def scheme(self) -> str:
+        return "https" if self.certificate_file else "http"
+
+    @property
+    def serves_page(self) -> bool:
         try:
-            return ipaddress.ip_address(self.listen.host).is_loopback
+            is_loopback = ipaddress.ip_address(self.listen.host).is_loopback
         except ValueError:
-            return self.listen.host == "localhost"
+            is_loopback = self.listen.host == "localhost"
+        return is_loopback or self.password is not None or self.password_file is not None
+
+    @property
+    def page_url(self) -> str | None:
+        is_wildcard = self.listen.host in ("0.0.0.0", "::")
+        address = self.listen._replace(host=socket.gethostname()) if is_wildcard else self.listen
+        return (self.url or f"{self.scheme}://{address}") if self.serves_page else None

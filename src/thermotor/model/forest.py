@@ -63,13 +63,20 @@ class Forest:
             raise ValueError("a leaf of the forest does not hold probabilities")
 
     def probabilities(self, vector: Floats) -> Floats:
-        return _walk(self.roots, self.features, self.thresholds, self.children, self.leaves, vector)
+        return _walk(self.roots, self.features, self.thresholds, self.children, self.leaves, vector)[0]
+
+    def tests_made(self, vector: Floats) -> Ints:
+        """How often the trees test each feature on their way to this vector's leaves."""
+        return _walk(self.roots, self.features, self.thresholds, self.children, self.leaves, vector)[1]
 
 
 @kernel
-def _walk(roots: Ints, features: Ints, thresholds: Floats, children: Ints, leaves: Floats, vector: Floats) -> Floats:
+def _walk(
+    roots: Ints, features: Ints, thresholds: Floats, children: Ints, leaves: Floats, vector: Floats
+) -> tuple[Floats, Ints]:
     # All trees step down together: their loads do not depend on each other, so cache misses overlap.
     links = roots.copy()
+    tests = np.zeros(len(vector), np.int32)
     walking = True
     while walking:
         walking = False
@@ -77,9 +84,10 @@ def _walk(roots: Ints, features: Ints, thresholds: Floats, children: Ints, leave
             at = links[tree]
             if at >= 0:
                 links[tree] = children[at, np.intp(vector[features[at]] > thresholds[at])]
+                tests[features[at]] += 1
                 walking = True
     total = np.zeros(leaves.shape[1], np.float32)
     for link in links:
         for label in range(len(total)):
             total[label] += leaves[~link, label]
-    return total / np.float32(len(links))
+    return total / np.float32(len(links)), tests

@@ -70,7 +70,7 @@ class Model:
             return Diagnosis.unknown(Reason.WRONG_UNIT)
         if frame.stray_ratio > MAX_STRAY_RATIO:
             return Diagnosis.unknown(Reason.WRONG_PALETTE)
-        scene = self._in_own_levels(frame, scene)
+        scene = self.in_own_levels(frame, scene)
         if reason := self._heat_out_of_range(scene):
             return Diagnosis.unknown(reason)
         features = extract_features(scene, self.manifest.features)
@@ -87,7 +87,7 @@ class Model:
         part_heat_ratio = float(self.classifier.part_heat_forest.probabilities(vector)[1]) if is_cool else 0.0
         return Diagnosis.likeliest(probabilities, part_heat_ratio)
 
-    def _in_own_levels(self, frame: Frame, scene: Scene) -> Scene:
+    def in_own_levels(self, frame: Frame, scene: Scene) -> Scene:
         """Another palette draws the same span in another number of levels."""
         if frame.palette is None or frame.ceiling == self.palette.top_level:
             return scene

@@ -1,6 +1,7 @@
 """Learning a baseline from a healthy motor: each steady spell in what is watched becomes a load."""
 
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import astuple
 from statistics import mode
 
@@ -8,12 +9,14 @@ import numpy as np
 
 from thermotor.baseline import MAX_LOADS, Baseline, Load
 from thermotor.compiled import Floats
+from thermotor.conditions import Condition, Severity
 from thermotor.diagnosis import Reason
 from thermotor.errors import CommissioningError
 from thermotor.monitoring.trend import slope_per_second
 from thermotor.observation import Observation, Pose
 
 SPELL_SECONDS = 900
+WAIT_FOR_STEADY_SECONDS = 4 * 3600
 
 _MIN_FRAMES = 12
 _SAMPLE_EVERY_SECONDS = 2
@@ -51,8 +54,7 @@ _FLAWS = {
 class Commissioning:
     def __init__(self) -> None:
         self.loads: list[Load] = []
-        #: What the model mostly said at each of those loads.
-        self.verdicts: list[str] = []
+        self._verdicts: list[str] = []
         #: Why there is no load yet.
         self.obstacle = _TOO_SHORT
         self._spell: deque[tuple[float, Observation]] = deque()
@@ -80,6 +82,13 @@ class Commissioning:
     def is_hopeless(self) -> bool:
         """Whether waiting for longer cannot help."""
         return self.obstacle in (_AUTOMATIC_GAIN, _FLAWS[Reason.WRONG_PALETTE])
+
+    def doubt(self, conditions: Mapping[str, Condition]) -> str | None:
+        """Words for the user, if the model mostly named a fault at one of the loads."""
+        named = (conditions[verdict] for verdict in self._verdicts if verdict in conditions)
+        fault = next((condition for condition in named if condition.severity is not Severity.NONE), None)
+        undo = "If the motor was not healthy then, commission it again and replace the baseline."
+        return f"The model takes a load that now counts as healthy for: {fault.title}. {undo}" if fault else None
 
     def observe(self, observation: Observation, now: float) -> None:
         if self._last and (now - self._last[0] < _SAMPLE_EVERY_SECONDS):
@@ -130,7 +139,7 @@ class Commissioning:
             observations = [observation for (_, observation), keep in zip(self._spell, usual, strict=True) if keep]
             self.loads.append(_learn_load(observations, peak))
             self._camera = observations[-1]
-            self.verdicts.append(mode(each.diagnosis.condition for each in observations))
+            self._verdicts.append(mode(each.diagnosis.condition for each in observations))
 
 
 def _learn_load(observations: list[Observation], peak: float) -> Load:

@@ -6,7 +6,6 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from thermotor.baseline import Baseline
-from thermotor.compiled import Floats
 from thermotor.conditions import Severity
 from thermotor.config.alarms import AlarmSettings
 from thermotor.diagnosis import Reason
@@ -63,11 +62,6 @@ class DepartureWatch:
         self._upper = np.where(self._typical >= _MOTOR_SHARE, upper, np.float32(np.inf))
         poses = np.array([astuple(pose) for load in loads for pose in load.pose_range])
         self._least, self._greatest = Pose(*poses.min(axis=0).tolist()), Pose(*poses.max(axis=0).tolist())
-
-    def excess_map(self, observation: Observation) -> Floats:
-        """How far each cell of the portrait is above its healthy self at this load."""
-        load = min(max(observation.peak, self._lightest), self._heaviest)
-        return np.asarray(observation.portrait - np.float32(load) * self._typical)
 
     def shows_motor(self, observation: Observation) -> bool:
         return (

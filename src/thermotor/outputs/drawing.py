@@ -17,6 +17,7 @@ _WIDTH_PIXELS = 640
 _LINE_PIXELS = 22
 # A narrower span would show a flat scene as loud noise.
 _NARROWEST_SPAN = 4.0
+_RED = (0, 42, 255)
 _WHITE = (255, 255, 255)
 
 
@@ -43,6 +44,14 @@ def colour(heat: Floats, span: Span) -> Bytes:
     return cast(Bytes, cv2.applyColorMap(levels, colours))
 
 
+def highlight(heat: Floats, shares: Floats) -> Bytes:
+    """The picture in grey, and red by `shares`, which run from 0 to 1 over a grid of any size."""
+    span = Span.of(heat)
+    grey = np.interp(heat, (span.low, span.high), (40, 210))[..., None]
+    red = cv2.resize(shares, heat.shape[::-1])[..., None].clip(0, 1)
+    return cast(Bytes, (grey + red * (np.array(_RED) - grey)).astype(np.uint8))
+
+
 def to_jpeg(picture: Bytes) -> bytes:
     return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
 
@@ -63,7 +72,7 @@ def annotate(
         corners = np.rint(np.array(region.corners) * size).astype(np.int32)
         cv2.polylines(picture, [corners], True, _WHITE, 1, cv2.LINE_AA)
         label = f"{name} {readings[name].max:.1f}" if name in readings else name
-        _write(picture, label, int(corners[:, 0].min()) + 3, int(corners[:, 1].min()) + 16)
+        _write(picture, label, int(corners[:, 0].min()) + 3, max(int(corners[:, 1].min()) - 6, 14))
     if whole := readings.get(WHOLE_FRAME):
         x, y = np.rint(whole.hottest * size).astype(int).tolist()
         cv2.drawMarker(picture, (x, y), (0, 0, 0), cv2.MARKER_CROSS, 16, 3)
@@ -81,5 +90,6 @@ def annotate(
 
 
 def _write(picture: cv2.typing.MatLike, text: str, x: int, y: int) -> None:
-    for shade, shift in (((0, 0, 0), 1), (_WHITE, 0)):
-        cv2.putText(picture, text, (x + shift, y + shift), cv2.FONT_HERSHEY_SIMPLEX, 0.5, shade, 1, cv2.LINE_AA)
+    (width, height), descent = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.5, 1)
+    cv2.rectangle(picture, (x - 2, y - height - 1), (x + width + 2, y + descent), (0, 0, 0), cv2.FILLED)
+    cv2.putText(picture, text, (x, y), cv2.FONT_HERSHEY_SIMPLEX, 0.5, _WHITE, 1, cv2.LINE_AA)

@@ -2,6 +2,7 @@
 
 import zlib
 
+from thermotor.compiled import Floats
 from thermotor.conditions import Severity
 from thermotor.config.root import Config
 from thermotor.diagnosis import Reason
@@ -55,8 +56,11 @@ class Analyser:
     def new_monitor(self, now: float, stall_seconds: float | None = None) -> Monitor:
         return Monitor(self.settings, self.knowledge, now, stall_seconds or self.settings.stall_seconds)
 
+    def unmasked(self, frame: Frame) -> Floats:
+        return self._layout_for(frame).unmask(frame.heat)
+
     def scene_of(self, frame: Frame) -> Scene:
-        return measure_scene(self._layout_for(frame).unmask(frame.heat))
+        return measure_scene(self.unmasked(frame))
 
     def analyse(self, frame: Frame) -> Observation:
         scene = self.scene_of(frame)

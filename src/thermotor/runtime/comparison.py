@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from thermotor.baseline import Baseline
+from thermotor.baseline import Baseline, Load
+from thermotor.compiled import Floats
 from thermotor.frame import Frame
 from thermotor.observation import Observation
 from thermotor.vision.portrait import paste_portrait
@@ -13,6 +14,19 @@ from thermotor.vision.scene import HEIGHT, WIDTH
 
 def healthy_frame(frame: Frame, observation: Observation, baseline: Baseline) -> Frame:
     """The motor at its nearest commissioned load, where it is now and over today's background."""
-    load = min(baseline.loads, key=lambda load: abs(load.peak - observation.peak))
+    load = _nearest_load(observation, baseline)
     rise = paste_portrait(np.array(load.typical, np.float32) * np.float32(load.peak), observation.pose, (WIDTH, HEIGHT))
     return replace(frame, heat=rise + np.float32(observation.background))
+
+
+def excess_over_baseline(observation: Observation, baseline: Baseline) -> Floats:
+    """Over the scene: how far the motor is above its healthy self. Edges that merely shifted do not count."""
+    load = _nearest_load(observation, baseline)
+    heat = min(observation.peak, max(each.peak for each in baseline.loads))
+    typical, upper = (np.array(grid, np.float32) * np.float32(heat) for grid in (load.typical, load.upper))
+    excess = np.where(observation.portrait > upper, observation.portrait - typical, np.float32(0))
+    return paste_portrait(excess, observation.pose, (WIDTH, HEIGHT))
+
+
+def _nearest_load(observation: Observation, baseline: Baseline) -> Load:
+    return min(baseline.loads, key=lambda load: abs(load.peak - observation.peak))

@@ -16,8 +16,10 @@ from thermotor.runtime.pool import Pool
 from thermotor.runtime.state_folder import listen_for_commands
 from thermotor.runtime.station import Station
 from thermotor.runtime.storage import Storage
-from thermotor.web.api import Api
+from thermotor.runtime.viewing import StationView
 from thermotor.web.app import make_app
+from thermotor.web.events_api import EventsApi
+from thermotor.web.motors_api import MotorsApi
 from thermotor.web.server import HttpServer
 
 _STUCK_AFTER_SECONDS = 20
@@ -45,6 +47,7 @@ class Daemon:
             name: Station(name, config, model, self._pool, storage, self._notify, before.get(name))
             for name, model in models.items()
         }
+        self._views = {name: StationView(each, config.state_dir / "recordings") for name, each in self.stations.items()}
         self._mqtt = MqttLink(config.mqtt, config, self.stations, storage.journal) if config.mqtt else None
         self._outputs: list[Output] = [self._mqtt] if self._mqtt else []
         with ExitStack() as undo:
@@ -53,7 +56,9 @@ class Daemon:
 
                 self._outputs.append(ModbusServer(config.modbus, config, self.stations, lambda: self._heartbeat))
                 undo.callback(self._outputs[-1].stop)
-            app = make_app(config.http, Api(config.node, self.stations), make_registry(self._readings), self.is_working)
+            api = MotorsApi(config.node, self._views, storage.trends).routes()
+            api += EventsApi(storage.journal, storage.snapshots).routes()
+            app = make_app(config.http, api, make_registry(self._readings), self.is_working)
             self.http = HttpServer(config.http, app, lambda: listen_for_commands(config))
             self._outputs.append(self.http)
             undo.pop_all()
@@ -66,12 +71,12 @@ class Daemon:
         self._pool.start()
         for thread in (*(station.grabber for station in self.stations.values()), *self._threads):
             thread.start()
-        log.info("Watching %s. Metrics: http://%s/metrics", ", ".join(self.stations), self.http.address)
+        log.info("Watching %s. Listening on %s", ", ".join(self.stations), self.http.url)
 
     def tick(self) -> None:
         for station in self.stations.values():
             station.tick()
-        self._storage.journal.flush()
+        self._storage.tick()
         self._heartbeat += self.is_working()
 
     def is_working(self) -> bool:
@@ -95,6 +100,8 @@ class Daemon:
         deadline = time.monotonic() + _STOP_WITHIN_SECONDS
         for station in self.stations.values():
             station.grabber.stop()
+        for view in self._views.values():
+            view.jobs.cancel()
         self._pool.stop(_STOP_WITHIN_SECONDS / 4)
         if self._mqtt:
             self._mqtt.says_offline = not stays_online

@@ -16,6 +16,7 @@ from thermotor.outputs.mqtt_client import tls_context
 from thermotor.runtime.analysis import load_models
 from thermotor.vision.features import extract_features
 from thermotor.vision.scene import HEIGHT, WIDTH, measure_scene
+from thermotor.web.server import check_tls
 
 
 def prepare(config: Config) -> dict[str, Model]:
@@ -23,6 +24,9 @@ def prepare(config: Config) -> dict[str, Model]:
     models = load_models(config)
     if config.modbus and not find_spec("pymodbus"):
         raise ConfigError("[modbus] needs the 'modbus' extra. In thermotor's folder, run: pip install '.[modbus]'")
+    check_tls(config.http)
+    if config.http.read_password() == "":
+        raise ConfigError("the password under [http] is empty")
     if config.mqtt:
         config.mqtt.read_password()
         tls_context(config.mqtt)

@@ -1,10 +1,11 @@
 """A monitor's state, as messages."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import asdict
-from datetime import timedelta
+from datetime import UTC, datetime
 
-from thermotor.conditions import Condition
+from thermotor.conditions import Condition, Severity
 from thermotor.diagnosis import Reason
 from thermotor.events import AlarmStatus
 from thermotor.health import ADVICE, Health
@@ -16,7 +17,6 @@ from thermotor.messages import (
     RegionMessage,
     StatusMessage,
     TemperaturesMessage,
-    utc_now,
 )
 from thermotor.monitoring.monitor import Monitor
 from thermotor.observation import Observation
@@ -46,7 +46,7 @@ def alarms_message(statuses: Mapping[str, AlarmStatus], now: float) -> AlarmsMes
         alarms=[alarm for alarm in alarms if alarm.state.stands],
         cleared_unacknowledged=[alarm for alarm in alarms if not alarm.state.stands],
         shelved_until={
-            name: utc_now() + timedelta(seconds=status.shelved_until - now)
+            name: datetime.fromtimestamp(round(time.time() - now + status.shelved_until), UTC)
             for name, status in statuses.items()
             if status.shelved_until is not None
         },
@@ -80,3 +80,15 @@ def temperatures_message(observation: Observation | None) -> TemperaturesMessage
         return TemperaturesMessage(unit=None, regions={})
     regions = {name: RegionMessage(**asdict(reading)) for name, reading in observation.regions.items()}
     return TemperaturesMessage(unit="celsius" if observation.calibration else "levels", regions=regions)
+
+
+def trend_values(monitor: Monitor, conditions: Mapping[str, Condition]) -> dict[str, float]:
+    """Named UNIT/LINE, so that a change of camera never mixes levels into a line of temperatures."""
+    values = {}
+    if observation := monitor.observation:
+        unit = "celsius" if observation.calibration else "levels"
+        values = {f"{unit}/{name}": reading.max for name, reading in observation.regions.items()}
+    if not monitor.diagnosis.reason:
+        chances = monitor.diagnosis.probabilities.items()
+        values["percent/fault"] = 100 * sum(p for name, p in chances if conditions[name].severity is not Severity.NONE)
+    return values

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 from thermotor.baseline import Baseline
 from thermotor.commands import Command
@@ -17,6 +18,7 @@ from thermotor.messages import EventMessage, MotorState
 from thermotor.model.model import Model
 from thermotor.monitoring.inputs import PlantInputs
 from thermotor.monitoring.monitor import Monitor
+from thermotor.observation import Observation
 from thermotor.outputs.metrics import LatencyHistogram, MotorReadings
 from thermotor.runtime import presentation
 from thermotor.runtime.analysis import Analyser
@@ -25,6 +27,15 @@ from thermotor.runtime.grabber import Grabber
 from thermotor.runtime.pool import Pool
 from thermotor.runtime.storage import Storage
 from thermotor.store.baselines import baseline_path, read_baseline, write_baseline
+
+_TREND_EVERY_SECONDS = 1
+
+
+class Sight(NamedTuple):
+    number: int
+    frame: Frame
+    observation: Observation
+    baseline: Baseline | None
 
 
 class Station:
@@ -42,13 +53,15 @@ class Station:
         self.name = name
         self.conditions = model.conditions
         self.inputs = PlantInputs(settings.inputs)
-        self._analyser = Analyser(config, name, model)
+        self.analyser = Analyser(config, name, model)
         self._storage = storage
         self._notify = notify
         self._lock = threading.Lock()
         self._latency = LatencyHistogram()
         self._analysed = 0
-        self._frame: Frame | None = None
+        self._newest: tuple[Frame, Observation] | None = None
+        self._page = config.http.page_url
+        self._trend_due_seconds = 0.0
         self._frame_unix_seconds: float | None = None
         self._evidence = Evidence(settings)
         self._headline: object = None
@@ -60,8 +73,8 @@ class Station:
 
     def _take_over(self, predecessor: "Station | None") -> Monitor:
         """A reload that leaves a motor's settings alone leaves its trends and dwells alone too."""
-        ours = self._analyser
-        if predecessor and (predecessor._analyser.settings, predecessor._analyser.knowledge) == (
+        ours = self.analyser
+        if predecessor and (predecessor.analyser.settings, predecessor.analyser.knowledge) == (
             ours.settings,
             ours.knowledge,
         ):
@@ -90,6 +103,11 @@ class Station:
             self._announce(self._monitor.tick(time.monotonic()))
             if self._monitor.sight.problem is Problem.FROZEN:
                 self.grabber.reopen()
+            if time.monotonic() >= self._trend_due_seconds:
+                self._trend_due_seconds = time.monotonic() + _TREND_EVERY_SECONDS
+                self._storage.trends.add(
+                    self.name, presentation.trend_values(self._monitor, self.analyser.knowledge.conditions)
+                )
 
     def command(self, command: Command) -> list[EventMessage]:
         if command.command == "calibrate":
@@ -109,16 +127,21 @@ class Station:
         log.info("%s: has a new baseline", self.name)
         self._notify(self.name)
 
-    def newest_frame(self) -> tuple[int, Frame] | None:
-        """With its number. None while the camera gives none."""
+    def stored_baseline(self) -> Baseline | None:
+        return read_baseline(self._baseline_path)
+
+    def sight(self) -> Sight | None:
+        """None while the camera gives no frames."""
         with self._lock:
-            return (self._analysed, self._frame) if self._frame and self._monitor.has_frames else None
+            if not (self._newest and self._monitor.has_frames):
+                return None
+            return Sight(self._analysed, *self._newest, self._monitor.departure.baseline)
 
     def state(self) -> MotorState:
-        monitor, about_model = self._monitor, self._analyser.model.manifest.description
+        monitor, about_model = self._monitor, self.analyser.model.manifest.description
         with self._lock:
             return MotorState(
-                diagnosis=presentation.diagnosis_message(monitor, self._analyser.knowledge.conditions),
+                diagnosis=presentation.diagnosis_message(monitor, self.analyser.knowledge.conditions),
                 alarms=presentation.alarms_message(monitor.alarms, time.monotonic()),
                 status=presentation.status_message(
                     monitor,
@@ -144,10 +167,10 @@ class Station:
             )
 
     def _take_frame(self, frame: Frame, arrived_seconds: float) -> None:
-        observation = self._analyser.analyse(frame)
+        observation = self.analyser.analyse(frame)
         with self._lock:
             events = self._monitor.observe(observation, arrived_seconds, self.inputs.at(arrived_seconds))
-            self._frame, self._frame_unix_seconds = frame, time.time()
+            self._newest, self._frame_unix_seconds = (frame, observation), time.time()
             self._analysed += 1
             self._latency.add(time.monotonic() - arrived_seconds)
             self._announce(events)
@@ -157,14 +180,14 @@ class Station:
         monitor, diagnosis, messages = self._monitor, self._monitor.diagnosis, []
         if events or monitor.revision != self._recorded_revision:
             self._recorded_revision = monitor.revision
-            messages = self._storage.journal.record(self.name, events, monitor.alarms)
+            messages = self._storage.journal.record(self.name, events, monitor.alarms, self._page)
         for message in messages:
             is_bad_news = message.event in (EventKind.RAISED, EventKind.CHANGED)
             level = logging.WARNING if is_bad_news else logging.INFO
             log.log(level, "%s: %s alarm %s: %s", self.name, message.alarm, message.event, message.message)
-            if is_bad_news and self._frame:
+            if is_bad_news and self._newest:
                 make_files = self._evidence.prepare(
-                    message, self._frame, monitor.observation, monitor.departure.baseline
+                    message, self._newest[0], monitor.observation, monitor.departure.baseline
                 )
                 self._storage.save_snapshot(message.id, make_files)
         headline = (

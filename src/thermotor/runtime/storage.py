@@ -9,6 +9,7 @@ from thermotor.log import log_sparingly
 from thermotor.runtime.state_folder import claim
 from thermotor.store.journal import Journal
 from thermotor.store.snapshots import Snapshots
+from thermotor.store.trends import Trends
 
 _MOST_SNAPSHOTS_WAITING = 256
 
@@ -18,7 +19,8 @@ class Storage:
         self._claim = claim(config)
         self.journal = Journal(config.state_dir / f"{config.node}.sqlite3", config.node)
         self.snapshots = Snapshots(config.state_dir / f"{config.node}.snapshots", 0)
-        self._writer = ThreadPoolExecutor(1, "snapshots")
+        self.trends = Trends(config.state_dir / f"{config.node}.trends.sqlite3")
+        self._writer = ThreadPoolExecutor(1, "storage")
         self._room = BoundedSemaphore(_MOST_SNAPSHOTS_WAITING)
         self.configure(config)
 
@@ -28,16 +30,22 @@ class Storage:
 
     @property
     def problem(self) -> str | None:
-        return self.journal.problem or self.snapshots.problem
+        return self.journal.problem or self.snapshots.problem or self.trends.problem
 
     def save_snapshot(self, event_id: str, make_files: Callable[[], dict[str, bytes]]) -> None:
         """Returns at once: drawing and writing never delay a frame or an alarm."""
         if self.snapshots.max_bytes and self._room.acquire(blocking=False):
             self._writer.submit(self._write, event_id, make_files)
 
+    def tick(self) -> None:
+        self.journal.flush()
+        if self.trends.take_turn_to_write():
+            self._writer.submit(self.trends.write)
+
     def close(self) -> None:
         self._writer.shutdown(wait=False, cancel_futures=True)
         self.journal.close()
+        self.trends.close()
         if self._claim:
             self._claim.close()
 

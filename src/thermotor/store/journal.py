@@ -7,7 +7,7 @@ be written is written once that is possible again.
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import dropwhile, islice
 from pathlib import Path
@@ -22,6 +22,7 @@ from thermotor.store.database import Change, Database
 MAX_EVENTS = 100_000
 
 _RETRY_SECONDS = 5
+_PAGE_EVENTS = 100
 _PRUNE_EVERY = 100
 _PRUNE = "DELETE FROM events WHERE position <= (SELECT position FROM events ORDER BY position DESC LIMIT 1 OFFSET ?)"
 _MIGRATIONS = [
@@ -78,7 +79,7 @@ class Journal:
                 self._alarms[motor] = _with_shelves(_ALARMS.validate_json(alarms), clock() - passed_seconds)
             except ValidationError:
                 log_sparingly(motor, "%s: its stored alarms are damaged, and start afresh", motor)
-        self._waiting = dict(self._events("NOT delivered ORDER BY position"))
+        self._waiting = dict(self._parse(self._rows("NOT delivered ORDER BY position")))
         (last_position,) = (database.read("SELECT max(position) FROM events") or [(None,)])[0]
         # If the file cannot be read now, new events must not take its events' places when it can.
         self._position = round(wall_clock() * 1e6) if database.is_failing else last_position or 0
@@ -133,17 +134,26 @@ class Journal:
             if self._clock() >= self._retry_at:
                 self._save()
 
-    def history(self, motor: str | None = None, limit: int = MAX_EVENTS) -> list[EventMessage]:
-        """Newest first."""
-        where, parameters = ("motor = ?", [motor]) if motor else ("1", [])
+    def history(self, motor: str | None = None) -> Iterator[EventMessage]:
+        """Newest first. It reads a page at a time, so that a long export never holds up an alarm."""
+        where, parameters = ("motor = ? AND", [motor]) if motor else ("", [])
         with self._lock:
-            events = dict(self._events(f"{where} ORDER BY position DESC LIMIT ?", *parameters, limit))
-            events |= {position: each for position, each in self._unsaved.items() if motor in (None, each.motor)}
-        return [events[position] for position in sorted(events, reverse=True)[:limit]]
+            before = self._position + 1
+            unsaved = {position: each for position, each in self._unsaved.items() if motor in (None, "", each.motor)}
+        while True:
+            with self._lock:
+                rows = self._rows(
+                    f"{where} position < ? ORDER BY position DESC LIMIT {_PAGE_EVENTS}", *parameters, before
+                )
+            floor = rows[-1][0] if len(rows) == _PAGE_EVENTS else 0
+            page = dict(self._parse(rows)) | {at: each for at, each in unsaved.items() if floor <= at < before}
+            yield from (page[position] for position in sorted(page, reverse=True))
+            if not (before := floor):
+                return
 
     def find(self, event_id: str) -> EventMessage | None:
         with self._lock:
-            known = [*self._events("id = ?", event_id), *self._unsaved.items()]
+            known = [*self._parse(self._rows("id = ?", event_id)), *self._unsaved.items()]
         return next((event for _, event in known if event.id == event_id), None)
 
     def close(self) -> None:
@@ -151,10 +161,11 @@ class Journal:
             self._save()
             self._database.close()
 
-    def _events(self, condition: str, *parameters: object) -> Iterable[tuple[int, EventMessage]]:
-        for position, text in self._database.read(
-            f"SELECT position, message FROM events WHERE {condition}", *parameters
-        ):
+    def _rows(self, condition: str, *parameters: object) -> list[tuple[int, str]]:
+        return self._database.read(f"SELECT position, message FROM events WHERE {condition}", *parameters)
+
+    def _parse(self, rows: Iterable[tuple[int, str]]) -> Iterator[tuple[int, EventMessage]]:
+        for position, text in rows:
             try:
                 yield position, EventMessage.model_validate_json(text)
             except ValidationError:

@@ -1,57 +1,106 @@
 """Who may ask for what. Everything but the metrics and the health check passes through here."""
 
+import asyncio
+import base64
 import ipaddress
+import secrets
+import socket
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from thermotor.config.outputs import HttpSettings
-from thermotor.web.api import json_response
+from thermotor.web.exchange import refusal
 
 _OPEN_PATHS = ("/metrics", "/healthz")
-
-
-def _refusal(status: int, why: str) -> Response:
-    return json_response({"error": why}, status)
+_MOST_REQUESTS_AT_ONCE = 32
+_WRONG_PASSWORD_SECONDS = 0.25
+_SAFETY_HEADERS = {
+    "content-security-policy": "default-src 'self'; img-src 'self' blob:; base-uri 'none'; frame-ancestors 'none'",
+    "cross-origin-resource-policy": "same-origin",
+    "x-content-type-options": "nosniff",
+    "cache-control": "no-store",
+}
 
 
 class Guard:
     def __init__(self, app: ASGIApp, settings: HttpSettings) -> None:
         self._app = app
-        self._settings = settings
+        self._serves_page = settings.serves_page
+        self._password = settings.read_password()
+        own = socket.gethostname()
+        names = ("localhost", own, f"{own}.local", settings.listen.host, urlsplit(settings.url or "").hostname)
+        self._hosts = {name.lower() for name in (*names, *settings.hosts) if name}
+        self._public_origin = settings.url
+        self._requests_running = 0
+        self._next_guess = asyncio.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await (self._refuse(scope) or self._app)(scope, receive, send)
-
-    def _refuse(self, scope: Scope) -> Response | None:
         # The Unix socket has no port. Its file's permissions guard it, and no browser can reach it.
         if scope["path"] in _OPEN_PATHS or not (scope.get("server") or (None, None))[1]:
-            return None
+            await self._app(scope, receive, send)
+            return
+
+        async def send_safely(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_SAFETY_HEADERS)
+            await send(message)
+
+        self._requests_running += 1
+        try:
+            await (self._refuse(scope) or await self._challenge(scope) or self._app)(scope, receive, send_safely)
+        finally:
+            self._requests_running -= 1
+
+    def _refuse(self, scope: Scope) -> Response | None:
         headers = Headers(scope=scope)
-        if not self._settings.is_loopback:
-            return _refusal(404, "on this address only /metrics and /healthz are served")
+        if not self._serves_page:
+            return refusal(404, "without a password under [http], this address serves only /metrics and /healthz")
+        if self._requests_running > _MOST_REQUESTS_AT_ONCE:
+            return refusal(503, "too many requests at once")
         if not self._expects_host(headers.get("host", "")):
-            return _refusal(421, "unexpected Host header")
-        if _is_from_another_site(headers):
-            return _refusal(403, "requests from another site's page are refused")
+            return refusal(421, "unexpected Host header. If this name is yours, add it to `hosts` under [http]")
+        # A link from a dashboard or an e-mail may open a page, which shows nothing until it calls the API itself.
+        is_page = scope["method"] == "GET" and not scope["path"].startswith("/api/")
+        if self._is_from_another_site(headers) and not (is_page and headers.get("sec-fetch-mode") == "navigate"):
+            return refusal(403, "requests from another site's page are refused")
         is_json = headers.get("content-type", "").partition(";")[0].strip() == "application/json"
         if scope["method"] in ("POST", "PUT") and not is_json:
-            return _refusal(415, "send the header Content-Type: application/json")
+            return refusal(415, "send the header Content-Type: application/json")
         return None
 
+    async def _challenge(self, scope: Scope) -> Response | None:
+        if self._password is None:
+            return None
+        if authorization := Headers(scope=scope).get("authorization"):
+            async with self._next_guess:  # guesses queue up, however many connections make them
+                if secrets.compare_digest(_password_in(authorization), self._password.encode()) and self._password:
+                    return None
+                await asyncio.sleep(_WRONG_PASSWORD_SECONDS)
+        response = refusal(401, "give any user name, and the password under [http]")
+        response.headers["www-authenticate"] = 'Basic realm="thermotor", charset="UTF-8"'
+        return response
+
     def _expects_host(self, host: str) -> bool:
-        """Another site can point its own name at our address, but it cannot be served from an IP address."""
+        """Another site can point its own name at our address, but it cannot be served from that address."""
         try:
             name = urlsplit(f"//{host}").hostname or ""
-            return name == "localhost" or bool(ipaddress.ip_address(name))
+            return name in self._hosts or bool(ipaddress.ip_address(name))
         except ValueError:
             return False
 
+    def _is_from_another_site(self, headers: Headers) -> bool:
+        origin = headers.get("origin")
+        if origin not in (None, self._public_origin) and str(origin).partition("://")[2] != headers.get("host"):
+            return True
+        return headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
 
-def _is_from_another_site(headers: Headers) -> bool:
-    origin = headers.get("origin")
-    if origin is not None and origin.partition("://")[2] != headers.get("host"):
-        return True
-    return headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
+
+def _password_in(authorization: str) -> bytes:
+    scheme, _, encoded = authorization.partition(" ")
+    try:
+        return base64.b64decode(encoded).partition(b":")[2] if scheme.lower() == "basic" else b""
+    except ValueError:
+        return b""

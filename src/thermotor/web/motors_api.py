@@ -1,0 +1,113 @@
+"""/api/motors: state, pictures, trends and commands."""
+
+import io
+import time
+from collections.abc import Mapping
+
+import numpy as np
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from thermotor.commands import parse_command, parse_job
+from thermotor.messages import NodeState
+from thermotor.store.baselines import parse_baseline
+from thermotor.store.trends import PERIODS, Trends
+from thermotor.web.charts import draw_trend
+from thermotor.web.exchange import json_response, query_number, read_body
+from thermotor.web.motor import Motor
+
+_MAX_BASELINE_BYTES = 2 * 2**20
+_NO_PICTURE = "the camera gives no frames"
+
+
+class MotorsApi:
+    def __init__(self, node: str, motors: Mapping[str, Motor], trends: Trends) -> None:
+        self._node = node
+        self._motors = motors
+        self._trends = trends
+
+    def routes(self) -> list[Route]:
+        motor = "/api/motors/{motor}"
+        return [
+            Route("/api/motors", self._all_motors),
+            Route(motor, lambda request: json_response(self._motor(request).state())),
+            Route(f"{motor}/description", lambda request: json_response(self._motor(request).describe())),
+            Route(f"{motor}/points", lambda request: json_response(self._motor(request).weighted_points())),
+            Route(f"{motor}/frame.jpg", self._picture),
+            Route(f"{motor}/difference.jpg", self._picture),
+            Route(f"{motor}/frame.npz", self._raw_frame),
+            Route(f"{motor}/reading", self._reading),
+            Route(f"{motor}/trends/{{period}}/{{kind}}.svg", self._chart),
+            Route(f"{motor}/trends/{{period}}", self._trend),
+            Route(f"{motor}/commands", self._command, methods=["POST"]),
+            Route(f"{motor}/job", self._job, methods=["GET", "POST", "DELETE"]),
+            Route(f"{motor}/baseline", self._install_baseline, methods=["PUT"]),
+        ]
+
+    def _motor(self, request: Request) -> Motor:
+        if (name := request.path_params["motor"]) not in self._motors:
+            raise HTTPException(404, f"the daemon has no motor {name!r}")
+        return self._motors[name]
+
+    def _all_motors(self, _request: Request) -> Response:
+        return json_response(NodeState(node=self._node, motors={name: m.state() for name, m in self._motors.items()}))
+
+    def _picture(self, request: Request) -> Response:
+        is_difference = request.url.path.endswith("difference.jpg")
+        if not (picture := self._motor(request).picture(difference=is_difference)):
+            raise HTTPException(503, _NO_PICTURE + ", or the motor has no baseline" * is_difference)
+        scale = {"scale-low": f"{picture.low:.2f}", "scale-high": f"{picture.high:.2f}"}
+        return Response(picture.jpeg, headers=scale, media_type="image/jpeg")
+
+    def _raw_frame(self, request: Request) -> Response:
+        if not (newest := self._motor(request).newest_frame()):
+            return Response(status_code=204)
+        (number, frame), file = newest, io.BytesIO()
+        np.savez(file, number=number, heat=frame.heat, unit=str(frame.unit), stray_ratio=frame.stray_ratio)
+        return Response(file.getvalue(), media_type="application/octet-stream")
+
+    def _reading(self, request: Request) -> Response:
+        x, y = (query_number(request, name, 0, 1) for name in "xy")
+        if not (newest := self._motor(request).newest_frame()):
+            raise HTTPException(503, _NO_PICTURE)
+        frame = newest[1]
+        (height, width), (gain, offset) = frame.heat.shape, frame.calibration or (1, 0)
+        value = gain * float(frame.heat[min(int(y * height), height - 1), min(int(x * width), width - 1)]) + offset
+        return json_response({"value": round(value, 2), "unit": "celsius" if frame.calibration else "levels"})
+
+    def _period(self, request: Request) -> str:
+        self._motor(request)
+        if (period := request.path_params["period"]) not in PERIODS:
+            raise HTTPException(404, f"the periods are {', '.join(PERIODS)}")
+        return str(period)
+
+    def _trend(self, request: Request) -> Response:
+        series = self._trends.read(request.path_params["motor"], self._period(request))
+        return json_response({name: [point._asdict() for point in points] for name, points in series.items()})
+
+    def _chart(self, request: Request) -> Response:
+        period, width_pixels = self._period(request), int(query_number(request, "width", 200, 4000, 800))
+        series = self._trends.read(request.path_params["motor"], period)
+        if not (svg := draw_trend(series, request.path_params["kind"], period, width_pixels, time.time())):
+            return Response(status_code=204)
+        return Response(svg, media_type="image/svg+xml")
+
+    async def _command(self, request: Request) -> Response:
+        command = parse_command(await read_body(request))
+        return json_response({"events": await run_in_threadpool(self._motor(request).command, command)})
+
+    async def _job(self, request: Request) -> Response:
+        jobs = self._motor(request).jobs
+        if request.method == "POST":
+            return json_response(jobs.start(parse_job(await read_body(request))))
+        if request.method == "DELETE":
+            jobs.cancel()
+        return json_response(jobs.status)
+
+    async def _install_baseline(self, request: Request) -> Response:
+        baseline = parse_baseline(await read_body(request, _MAX_BASELINE_BYTES), "the baseline")
+        await run_in_threadpool(self._motor(request).install_baseline, baseline)
+        return Response(status_code=204)
