@@ -52,7 +52,7 @@ def test_the_daemons_settings_load_and_fit_the_containers():
     config = load_config(FOLDER / mounts("thermotor")["/etc/thermotor/config.toml"])
     assert config.mqtt.address.host in SERVICES
     assert [str(config.mqtt.password_file)] == [f"/run/secrets/{name}" for name in SERVICES["thermotor"]["secrets"]]
-    assert not config.http.is_loopback
+    assert config.http.listen.host == "0.0.0.0"
     assert mounts("thermotor")[str(config.state_dir)] == "thermotor"
     assert f"NUMBA_CACHE_DIR={config.state_dir}/" in DOCKERFILE
     assert re.search(r"^USER [1-9]", DOCKERFILE, re.MULTILINE)
