@@ -8,14 +8,20 @@ VENV := .venv/.installed
 # The RTSP server for tests is not in Debian. Without micromamba, its test skips and says so.
 MEDIAMTX := $(if $(shell command -v micromamba),.venv/servers/bin/mediamtx)
 
-.PHONY: demo test lint bench model pins
+.PHONY: demo test test-kernel lint bench model pins
 
 demo: $(VENV)
 	$(BIN)/thermotor demo $(ARGS)
 
 test: lint $(MEDIAMTX)
-	@scripts/need-debian mosquitto mosquitto-clients prometheus systemd git ffmpeg
+	@scripts/need-debian mosquitto mosquitto-clients prometheus systemd git ffmpeg \
+		prometheus-alertmanager docker-compose openssl chromium libfaketime
 	$(BIN)/pytest $(ARGS)
+
+# Boots Debian's kernel under QEMU, which takes minutes. The kernel is unpacked into .guest/, and not installed.
+test-kernel: $(VENV)
+	@scripts/need-debian qemu-system-x86 busybox-static cpio v4l-utils debootstrap
+	$(BIN)/pytest machine_tests $(ARGS)
 
 lint: $(VENV)
 	$(BIN)/ruff check .

@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from benchmarks import agreement, commands, daemon, endurance, hot_spot, speed
+from benchmarks import agreement, cameras, commands, daemon, endurance, hot_spot, parts, speed
 from benchmarks.inputs import Inputs
 from benchmarks.machine import cpu_name
 from benchmarks.peer import PeerError
@@ -15,7 +15,9 @@ from thermotor import ThermotorError
 SECTIONS = {
     "speed": speed,
     "agreement": agreement,
+    "parts": parts,
     "daemon": daemon,
+    "cameras": cameras,
     "commands": commands,
     "hot_spot": hot_spot,
     "endurance": endurance,

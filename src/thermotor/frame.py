@@ -83,13 +83,13 @@ def check_size(width: int, height: int, min_side_pixels: int = MIN_SIDE_PIXELS) 
         raise PictureError(f"{width}x{height} is too small: each side needs {min_side_pixels} pixels")
 
 
-def as_picture(pixels: NDArray[Any]) -> Picture:
+def as_picture(pixels: NDArray[Any], min_side_pixels: int = MIN_SIDE_PIXELS) -> Picture:
     """Check an array as OpenCV reads it (grey, BGR or BGRA, of any depth) and give it a picture's form."""
     if not isinstance(pixels, np.ndarray):
         raise PictureError(f"expected a numpy array, not {type(pixels).__name__}")
     if pixels.ndim not in (2, 3) or pixels.shape[2:] not in ((), (1,), (3,), (4,)):
         raise PictureError(f"expected (height, width) with 1, 3 or 4 channels, not the shape {pixels.shape}")
-    check_size(pixels.shape[1], pixels.shape[0])
+    check_size(pixels.shape[1], pixels.shape[0], min_side_pixels)
     if pixels.shape[2:] == (1,):
         pixels = pixels[..., 0]
     if pixels.dtype == np.uint16 and (pixels.ndim == 3 or _was_eight_bits(pixels)):

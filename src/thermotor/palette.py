@@ -6,7 +6,7 @@ from importlib import resources
 import cv2
 import numpy as np
 
-from thermotor.compiled import Bytes, Floats, kernel
+from thermotor.compiled import Bytes, Floats, kernel, short_kernel
 from thermotor.errors import PictureError
 
 PALETTE_NAMES = ("dali", "white-hot", "black-hot", "iron", "rainbow")
@@ -110,7 +110,7 @@ def _look_up(bgr: Bytes, table: Bytes, levels: Floats) -> None:
         levels[pixel] = table[np.uint32(red) << 16 | np.uint32(green) << 8 | np.uint32(blue)]
 
 
-@kernel
+@short_kernel
 def _stray_ratio(picture: Bytes, table: Bytes, colours: Bytes) -> float:
     height, width, _ = picture.shape
     side = min(_PATCH_PIXELS, height, width)

@@ -1,5 +1,6 @@
 """Picture files: finding them in folders as people keep them, reading them and writing them."""
 
+import io
 import os
 import re
 import stat
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
 from thermotor.errors import PictureError
 from thermotor.frame import MAX_PIXELS, MIN_SIDE_PIXELS, Picture, as_picture, check_size
@@ -18,8 +19,11 @@ PICTURE_SUFFIXES = {".bmp", ".png", ".jpg", ".jpeg", ".tif", ".tiff"}
 # Folders that archivers, network drives and Windows add, full of thumbnails and deleted files.
 _LITTER = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
 
+_MAX_FILE_BYTES = 256 * 2**20
+
 # Pillow warns of odd metadata and of sizes that `check_size` refuses anyway.
 warnings.filterwarnings("ignore", module=r"PIL\.")
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # a damaged file is named once, by us
 
 
 def natural_order(name: str) -> tuple[list[str | int], str]:
@@ -62,25 +66,34 @@ def find_pictures(path: Path, _above: frozenset[Path] = frozenset()) -> list[Pat
     return pictures + [found for folder in folders for found in find_pictures(folder, _above | {real})]
 
 
-def read_picture(path: Path, *, min_side_pixels: int = MIN_SIDE_PIXELS) -> Picture:
-    """Pillow reads the size before the pixels, and refuses a cut-off JPEG that OpenCV would pad with grey."""
+def _read_bytes(path: Path) -> bytes:
+    # Unbuffered, because each system call hands the GIL over, and `Path.read_bytes` makes twice as many.
+    descriptor = os.open(path, os.O_RDONLY)
     try:
-        with Image.open(path, formats=_FORMATS) as image:
+        if (size_bytes := os.fstat(descriptor).st_size) > _MAX_FILE_BYTES:
+            raise PictureError(f"past the limit of {_MAX_FILE_BYTES >> 20} MB")
+        return os.read(descriptor, size_bytes)
+    finally:
+        os.close(descriptor)
+
+
+def read_picture(path: Path, *, min_side_pixels: int = MIN_SIDE_PIXELS) -> Picture:
+    """Pillow reads the size without the pixels, and OpenCV reads the pixels without the GIL."""
+    try:
+        content = _read_bytes(path)
+        with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
             check_size(*image.size, min_side_pixels)
-            ImageOps.exif_transpose(image, in_place=True)
-            if image.mode.startswith("I;16"):
-                return as_picture(np.asarray(image).astype(np.uint16))
-            if image.mode in ("F", "I"):
-                return as_picture(np.asarray(image))
-            rgb = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
-            return cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+        pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
+        if pixels is None:
+            raise PictureError("damaged picture")
+        return as_picture(pixels, min_side_pixels)
     except UnidentifiedImageError as error:
         raise PictureError(f"{path}: not a BMP, PNG, JPEG or TIFF picture, or a damaged one") from error
     except Image.DecompressionBombError as error:
         raise PictureError(f"{path}: past the limit of {MAX_PIXELS:,} pixels") from error
     except PictureError as error:
         raise PictureError(f"{path}: {error}") from error
-    except (OSError, ValueError, SyntaxError, TypeError) as error:
+    except (OSError, ValueError, SyntaxError, TypeError, cv2.error) as error:
         cause = getattr(error, "strerror", None) or f"damaged picture ({error})"
         raise PictureError(f"{path}: {cause}") from error
 

@@ -151,3 +151,9 @@ def test_usb_ids_and_sizes_choose_the_profile():
     assert suggest_profile("1e4e:0100", {"Y16": [(160, 120)]}) == "y16"
     assert suggest_profile("0bda:5830", {"YUYV": [(256, 192), (256, 384)]}) == "p2-pro"
     assert suggest_profile("05e1:0408", {"UYVY": []}) == "dali-t8"
+
+
+def test_a_washed_out_range_is_stretched_back():
+    washed_out = np.rint(16 + named_palette("dali").draw(RAMP) * (219 / 255)).astype(np.uint8)
+    assert Decoder(camera()).decode(washed_out).stray_ratio > 0.3
+    assert Decoder(camera(limited_range=True)).decode(washed_out).heat == pytest.approx(RAMP, abs=2)

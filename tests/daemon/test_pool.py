@@ -53,3 +53,14 @@ def test_a_frame_that_breaks_the_analysis_does_not_end_the_worker():
         eventually(lambda: lane.busy_since is None)
     pool.stop(5)
     assert (seen, lane.failed) == ([0.5], 1)
+
+
+def test_only_a_waiting_frame_that_is_young_spares_the_next_its_decoding(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr("time.monotonic", lambda: now[0])
+    lane = Pool(1).lane("pump", print)
+    assert not lane.has_fresh_frame()
+    lane.offer(1)
+    assert lane.has_fresh_frame()
+    now[0] += 0.2
+    assert not lane.has_fresh_frame()

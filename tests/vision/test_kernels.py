@@ -3,18 +3,17 @@ import subprocess
 import sys
 
 import pytest
-from numba.extending import is_jitted
 
 from tests.vision import odd_sizes
 from thermotor import palette
-from thermotor.model import forest
-from thermotor.vision import descriptor, features, hessian, portrait, words
+from thermotor.vision import descriptor, hessian, shrinking
+
+LONG_LOOPS = [palette._look_up, shrinking.clean_and_scale, hessian.find_points, descriptor.describe, descriptor.orient]
 
 
-@pytest.mark.parametrize("module", [descriptor, features, forest, hessian, palette, portrait, words])
-def test_kernels_release_the_gil(module):
-    kernels = [value for value in vars(module).values() if is_jitted(value)]
-    assert {kernel.targetoptions.get("nogil") for kernel in kernels} == {True}
+@pytest.mark.parametrize("kernel", LONG_LOOPS)
+def test_long_loops_release_the_gil(kernel):
+    assert kernel.targetoptions["nogil"]
 
 
 def test_kernels_stay_in_bounds_on_odd_sizes(tmp_path):

@@ -1,8 +1,9 @@
 """What the rest of the program knows of a camera."""
 
+import random
 import threading
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 
 from thermotor.frame import Frame
@@ -20,6 +21,8 @@ class Pace:
     stop: threading.Event = field(default_factory=threading.Event)
     #: The most frames a second that are wanted.
     wanted_fps: float | None = None
+    #: Whether the workers are so far behind that decoding another frame now would only add to that.
+    is_overloaded: Callable[[], bool] = bool
     _due_seconds: float = 0.0
 
     def wants_frame(self) -> bool:
@@ -34,9 +37,9 @@ class Pace:
         return True
 
     def ticks(self, fps: float) -> Generator[bool, None, None]:
-        """Keep time like a camera until told to stop. False marks a tick that the reader was too late for."""
-        due = time.monotonic()
+        """Keep time like a camera until told to stop. False marks a tick that is to be dropped."""
+        due = time.monotonic() + random.random() * min(1 / fps, 0.1)  # cameras are not in step with each other
         while not self.stop.wait(max(due - time.monotonic(), 0)):
             # A video driver holds a few frames for a reader that is late, and loses the older ones.
-            yield (time.monotonic() - due) * fps < 4
+            yield (time.monotonic() - due) * fps < 4 and not self.is_overloaded()
             due += 1 / fps

@@ -52,7 +52,7 @@ def _open_device(request: dict[str, Any]) -> tuple[cv2.VideoCapture, str]:
         capture.set(cv2.CAP_PROP_FRAME_HEIGHT, wanted_size[1])
 
     # OpenCV falls back to another mode without a word, and the bytes would then be misread.
-    fourcc = int(capture.get(cv2.CAP_PROP_FOURCC)).to_bytes(4, "little", signed=True).decode("latin-1").strip()
+    fourcc = v4l2.format_name((int(capture.get(cv2.CAP_PROP_FOURCC)) % 2**32).to_bytes(4, "little"))
     width, height = _size_of(capture)
     if (wanted_format or fourcc, wanted_size or [width, height]) != (fourcc, [width, height]):
         raise CameraError(
@@ -61,7 +61,7 @@ def _open_device(request: dict[str, Any]) -> tuple[cv2.VideoCapture, str]:
         )
     if fourcc == "Y16" and not wanted_format:
         raise CameraError(f'{device} gives 16-bit counts, and not pictures. Set profile = "y16"')
-    capture.set(cv2.CAP_PROP_CONVERT_RGB, fourcc not in _UNDECODED)
+    capture.set(cv2.CAP_PROP_CONVERT_RGB, int(fourcc not in _UNDECODED))  # it refuses a bool
     return capture, fourcc if fourcc in _UNDECODED else "BGR3"
 
 

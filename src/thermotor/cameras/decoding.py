@@ -15,6 +15,7 @@ from thermotor.frame import MIN_SIDE_PIXELS, Frame, Picture, Unit
 _INTERLACED_FROM_ROWS = 480
 # No room with a motor is this cold, and counts that are taken for kelvin usually are.
 _COLDEST_SCENE_CELSIUS = -60
+_FULL_RANGE = np.interp(np.arange(256), (16, 235), (0, 255)).round().astype(np.uint8)
 _ROTATIONS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
 
@@ -77,6 +78,8 @@ class Decoder:
             picture = picture[top:bottom, left:right]
         if min(picture.shape[:2]) < MIN_SIDE_PIXELS:
             raise CameraError(f"only {picture.shape[1]}x{picture.shape[0]} pixels are left: widen crop or heat_rows")
+        if settings.limited_range and picture.ndim == 3:
+            picture = cv2.LUT(picture, _FULL_RANGE)
         if settings.rotate_degrees:
             picture = cv2.rotate(picture, _ROTATIONS[settings.rotate_degrees])
         return cv2.flip(picture, 1) if settings.mirror else picture

@@ -1,6 +1,6 @@
 """A folder of pictures, a video or a dump of raw frames, played like a camera."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -18,9 +18,12 @@ _LONGEST_HEADER_BYTES = 64
 
 
 def play_files(settings: FilesCamera, pace: Pace) -> Frames:
-    decoder, ticks = Decoder(settings), None
+    decoder, ticks, listed_at = Decoder(settings), None, None
     while True:
-        loaders, fps = _open(settings, decoder)
+        # Listing a large folder takes longer than a frame lasts, so it is listed again only if it has changed.
+        if (changed_at := _folder_changed_at(settings.path)) is None or changed_at != listed_at:
+            loaders, fps = _open(settings, decoder)
+            loaders, listed_at = loaders if changed_at is None else list(loaders), changed_at
         ticks = ticks or pace.ticks(settings.fps or fps)
         has_worked, failure = False, None
         for load, on_time in zip(loaders, ticks, strict=False):
@@ -39,7 +42,11 @@ def play_files(settings: FilesCamera, pace: Pace) -> Frames:
             return
 
 
-def _open(settings: FilesCamera, decoder: Decoder) -> tuple[Iterator[Loader], float]:
+def _folder_changed_at(path: Path) -> int | None:
+    return path.stat().st_mtime_ns if path.is_dir() else None
+
+
+def _open(settings: FilesCamera, decoder: Decoder) -> tuple[Iterable[Loader], float]:
     try:
         if settings.path.suffix.lower() == ".raw":
             return _raw_frames(settings.path, settings, decoder), _DEFAULT_FPS

@@ -47,10 +47,15 @@ def _enumerate(descriptor: int, request: tuple[int, int, struct.Struct], *values
             return
 
 
+def format_name(fourcc: bytes) -> str:
+    """The top bit marks a format's big-endian twin, which must not pass for the format itself."""
+    return bytes(byte & 0x7F for byte in fourcc).decode().strip() + ("-BE" if fourcc[3] & 0x80 else "")
+
+
 def list_modes(descriptor: int) -> dict[str, list[tuple[int, int]]]:
     """The sizes of each format that can be captured. Sizes are empty where the driver gives a range."""
     return {
-        fourcc.decode("latin-1").strip(): [
+        format_name(fourcc): [
             (width, height)
             for *_, kind, width, height in _enumerate(descriptor, _ENUM_FRAMESIZES, fourcc, 0, 0, 0)
             if kind == _SIZE_DISCRETE
@@ -60,7 +65,11 @@ def list_modes(descriptor: int) -> dict[str, list[tuple[int, int]]]:
 
 
 def describe_modes(modes: dict[str, list[tuple[int, int]]]) -> str:
-    return "; ".join(" ".join([name, *(f"{w}x{h}" for w, h in sizes)]) for name, sizes in modes.items())
+    """Formats with the same sizes share an entry: a driver can have dozens."""
+    names_by_sizes: dict[str, list[str]] = {}
+    for name, sizes in modes.items():
+        names_by_sizes.setdefault("".join(f" {width}x{height}" for width, height in sizes), []).append(name)
+    return "; ".join(", ".join(names) + sizes for sizes, names in names_by_sizes.items())
 
 
 def check_free(descriptor: int) -> None:

@@ -64,6 +64,9 @@ def _read_video(name: str, request: dict[str, Any], settings: UvcCamera | RtspCa
                 raise CameraError(f"{name}: {error}") from error
             if not damaged_since and not pace.wants_frame():
                 continue
+            if pace.is_overloaded():
+                yield None
+                continue
             frame = decoder.decode_bytes(*packet)
             damaged_since = None if frame else damaged_since or time.monotonic()
             if damaged_since and time.monotonic() - damaged_since > _NEXT_FRAME_SECONDS:

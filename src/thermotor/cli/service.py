@@ -24,6 +24,10 @@ def run(config: ConfigOption = DEFAULT_CONFIG) -> None:
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     faulthandler.enable()  # systemd's watchdog sends SIGABRT, and the stacks then show what was stuck
 
+    from thermotor.runtime.tuning import tune_before_start
+
+    tune_before_start()
+
     from thermotor.log import start_logging
     from thermotor.runtime.service import run_service
 

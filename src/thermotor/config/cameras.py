@@ -40,6 +40,7 @@ class VideoCamera(Section):
     size: tuple[Side, Side] | None = None
     palette: str = "dali"
     span_celsius: tuple[Number, Number] | None = None
+    limited_range: Flag = False
     heat_rows: tuple[Count, Count] | None = None
     kelvin_per_count: Annotated[Number, Field(gt=0, le=10)] | None = None
     celsius_at_zero: Annotated[Number, Field(ge=-1e4, le=1e4)] = ABSOLUTE_ZERO_CELSIUS

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from thermotor.compiled import Floats
+from thermotor.compiled import Floats, short_kernel
 from thermotor.model.forest import Forest
 from thermotor.vision.features import STATISTICS_LENGTH, Features
 from thermotor.vision.words import nearest_centre, word_histogram
@@ -36,9 +36,16 @@ class Classifier:
         return float((nearest_centre(features.outline, self.prototypes)[1] / len(features.outline)) ** 0.5)
 
 
+@short_kernel
 def forest_input(words: Floats, statistics: Floats, pattern: Floats, axes: Floats) -> Floats:
-    """The vector that the trees see, for one frame or for rows of frames."""
-    return np.concatenate([words, statistics, pattern @ axes.T], axis=-1)
+    """The vector that the trees see."""
+    along_axes = np.empty(len(axes), np.float32)
+    for index in range(len(axes)):
+        total = np.float32(0)
+        for at in range(len(pattern)):
+            total += axes[index, at] * pattern[at]
+        along_axes[index] = total
+    return np.concatenate((words, statistics, along_axes))
 
 
 def calibrate(votes: Floats, sharpness: float) -> Floats:

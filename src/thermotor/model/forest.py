@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from thermotor.compiled import Floats, Ints, kernel
+from thermotor.compiled import Floats, Ints, short_kernel
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -70,7 +70,7 @@ class Forest:
         return _walk(self.roots, self.features, self.thresholds, self.children, self.leaves, vector)[1]
 
 
-@kernel
+@short_kernel
 def _walk(
     roots: Ints, features: Ints, thresholds: Floats, children: Ints, leaves: Floats, vector: Floats
 ) -> tuple[Floats, Ints]:

@@ -82,7 +82,12 @@ class _Table:
         self.outlines = np.array([view.outline for view in self.views])
 
     def vectors(self, rows: Mask, axes: Floats) -> Floats:
-        return forest_input(self.words[rows], self.statistics[rows], self.patterns[rows], axes)
+        return np.array(
+            [
+                forest_input(self.words[row], self.statistics[row], self.patterns[row], axes)
+                for row in np.flatnonzero(rows)
+            ]
+        )
 
     def fit(self, rows: Mask, trees: int) -> Classifier:
         labels = self.labels[rows]

@@ -1,7 +1,5 @@
 """From a frame to an observation. The daemon, `replay` and `commission` share it."""
 
-import zlib
-
 from thermotor.compiled import Floats
 from thermotor.conditions import Severity
 from thermotor.config.root import Config
@@ -74,7 +72,7 @@ class Analyser:
             pose=scene.pose,
             portrait=scene.portrait,
             flaw=self._flaw(frame, scene),
-            fingerprint=zlib.crc32(scene.rise.data, hash(scene.background) & 0xFFFFFFFF),
+            fingerprint=hash((scene.background, scene.peak, scene.portrait.tobytes())),
             regions=self._layout_for(frame).measure(frame.heat, frame.calibration),
         )
 

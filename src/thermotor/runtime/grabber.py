@@ -3,7 +3,6 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
 from contextlib import closing
 
 from thermotor.backoff import Backoff
@@ -12,23 +11,23 @@ from thermotor.cameras.opening import camera_for
 from thermotor.cameras.serial.control import ControlLink
 from thermotor.config.root import MotorSettings
 from thermotor.errors import CameraError, CommandError
-from thermotor.frame import Frame
 from thermotor.log import log_sparingly
+from thermotor.runtime.pool import Lane
 
 # A camera that fails sooner than this after opening has not recovered, so the wait goes on growing.
 _STABLE_AFTER_SECONDS = 10
 
 
 class Grabber(threading.Thread):
-    def __init__(self, motor: str, settings: MotorSettings, offer: Callable[[Frame | None], None]) -> None:
+    def __init__(self, motor: str, settings: MotorSettings, lane: Lane) -> None:
         super().__init__(name=f"camera-{motor}", daemon=True)
         #: What is wrong with the camera, in plain words.
         self.problem: str | None = None
         self._motor = motor
         self._camera = camera_for(settings.camera)
         self._can_reopen = settings.camera.type in ("uvc", "rtsp", "serial")
-        self._pace = Pace(wanted_fps=settings.analyse_fps)
-        self._offer = offer
+        self._pace = Pace(wanted_fps=settings.analyse_fps, is_overloaded=lane.has_fresh_frame)
+        self._offer = lane.offer
         self._opened_at = time.monotonic()
         self._must_reopen = False
         self.control = ControlLink(motor, settings.control, self._pace.stop) if settings.control else None

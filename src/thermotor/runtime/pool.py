@@ -8,6 +8,8 @@ from queue import SimpleQueue
 from thermotor.frame import Frame
 from thermotor.log import log_sparingly
 
+_FRESH_SECONDS = 0.1
+
 
 class Lane:
     """One camera's way into the pool. One worker at a time serves it, so results come in frame order."""
@@ -33,6 +35,11 @@ class Lane:
                 if self.busy_since is None:
                     self.busy_since = now
                     self._ready.put(self)
+
+    def has_fresh_frame(self) -> bool:
+        """Whether one is still waiting for a worker, and is too young for a newer one to be worth its decoding."""
+        newest = self._newest
+        return newest is not None and time.monotonic() - newest[1] < _FRESH_SECONDS
 
     def serve(self) -> None:
         with self._lock:

@@ -15,6 +15,7 @@ from thermotor.model.model import Model
 from thermotor.outputs.mqtt_client import tls_context
 from thermotor.runtime.analysis import load_models
 from thermotor.vision.features import extract_features
+from thermotor.vision.regions import Layout
 from thermotor.vision.scene import HEIGHT, WIDTH, measure_scene
 from thermotor.web.server import check_tls
 
@@ -43,6 +44,7 @@ def _warm_up(models: Iterable[Model]) -> None:
     unpack_yuv422(np.zeros((2, 720, 2), np.uint8), "YUYV")
     for model in models:
         frame = Frame.from_picture(np.zeros((HEIGHT, WIDTH, 3), np.uint8), model.palette)
+        Layout(frame.heat.shape, {}, []).measure(frame.heat, None)
         features = extract_features(measure_scene(frame.heat), model.manifest.features)
         model.classifier.forest.probabilities(model.classifier.vector(features))
         model.classifier.strangeness(features)

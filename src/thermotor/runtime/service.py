@@ -14,6 +14,7 @@ from thermotor.runtime import systemd
 from thermotor.runtime.daemon import Daemon
 from thermotor.runtime.preparation import prepare
 from thermotor.runtime.storage import Storage
+from thermotor.runtime.tuning import tune_after_start
 
 TICK_SECONDS = 0.2
 
@@ -32,6 +33,7 @@ def run_service(config_path: Path) -> None:
     signals: SimpleQueue[int] = SimpleQueue()  # unlike a lock, it is safe to use in a signal handler
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda number, _frame: signals.put(number))
+    tune_after_start()
     daemon.start()
     systemd.notify("READY=1")
 

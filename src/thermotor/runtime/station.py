@@ -69,7 +69,7 @@ class Station:
         self._monitor: Monitor = self._take_over(predecessor)
         self._recorded_revision = self._monitor.revision
         self.lane = pool.lane(name, self._take_frame)
-        self.grabber = Grabber(name, settings, self.lane.offer)
+        self.grabber = Grabber(name, settings, self.lane)
 
     def _take_over(self, predecessor: "Station | None") -> Monitor:
         """A reload that leaves a motor's settings alone leaves its trends and dwells alone too."""

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from thermotor.compiled import Floats, Ints, kernel
+from thermotor.compiled import Floats, Ints, kernel, short_kernel
 from thermotor.observation import PORTRAIT_HEIGHT, PORTRAIT_WIDTH, Pose
 from thermotor.vision.scene import QUANTILE_COUNT, Scene
 from thermotor.vision.sift import sift
@@ -71,7 +71,7 @@ def _sift(rise: Floats, peak: float, settings: FeatureSettings) -> tuple[Floats,
     return sift(image, layers=settings.layers, max_points=settings.max_points)
 
 
-@kernel
+@short_kernel
 def _to_contrast(rise: Floats, peak: float, lowest: int, highest: int) -> Ints:
     image = np.empty(rise.shape, np.int32)
     values, pixels, gain = rise.reshape(-1), image.reshape(-1), np.float32(_PEAK_CONTRAST / peak)
@@ -80,7 +80,7 @@ def _to_contrast(rise: Floats, peak: float, lowest: int, highest: int) -> Ints:
     return image
 
 
-@kernel
+@short_kernel
 def _summarise(portrait: Floats, quantiles: Floats, peak: float) -> tuple[Floats, Floats, Floats]:
     relative, shares = portrait / np.float32(peak), quantiles / np.float32(peak)
     fine = _halve(relative)

@@ -7,7 +7,7 @@ sizes double from one octave to the next, and each box gives its mean and not it
 
 import numpy as np
 
-from thermotor.compiled import Floats, Ints, kernel
+from thermotor.compiled import Floats, Ints, kernel, short_kernel
 
 # Columns of a (points, 5) array of interest points. Position and filter size are in pixels, and the angle
 # is in radians from the x axis towards the y axis.
@@ -17,7 +17,7 @@ X, Y, SIZE, RESPONSE, ANGLE = range(5)
 _MIXED_WEIGHT = 0.9
 
 
-@kernel
+@short_kernel
 def integral_image(image: Ints) -> Ints:
     """(height + 1, width + 1): at [y, x], the sum of image[:y, :x].
 
@@ -98,6 +98,12 @@ def find_points(integral: Ints, threshold: float, octaves: int, layers: int) -> 
         for layer in range(1, layers + 1):
             found += _collect_maxima(stack, octave, layer, np.float32(threshold), points[found:])
     return points[:found]
+
+
+@short_kernel
+def strongest(points: Floats, count: int) -> Floats:
+    """At most `count` of them, the strongest first."""
+    return points[np.argsort(-points[:, RESPONSE], kind="mergesort")[:count]]
 
 
 @kernel

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from thermotor.compiled import Floats, kernel
+from thermotor.compiled import Floats, Ints, kernel, short_kernel
 from thermotor.observation import PORTRAIT_HEIGHT, PORTRAIT_WIDTH, Pose
 
 # A pixel starts to count as motor at the first share of the peak, and counts fully from the second.
@@ -23,11 +23,7 @@ def locate_motor(rise: Floats, peak: float) -> Pose:
 
 def cut_portrait(rise: Floats, pose: Pose) -> Floats:
     """(PORTRAIT_HEIGHT, PORTRAIT_WIDTH): mean rise over a grid that is tied to the motor."""
-    columns, rows = 2 * PORTRAIT_WIDTH, 2 * PORTRAIT_HEIGHT
-    to_scene = _grid_to_scene(pose, columns, rows)
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    fine = cv2.warpAffine(rise, to_scene, (columns, rows), flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    return cast(Floats, cv2.resize(fine, (PORTRAIT_WIDTH, PORTRAIT_HEIGHT), interpolation=cv2.INTER_AREA))
+    return _sample(rise, _grid_to_scene(pose, 2 * PORTRAIT_WIDTH, 2 * PORTRAIT_HEIGHT))
 
 
 def paste_portrait(portrait: Floats, pose: Pose, scene_size: tuple[int, int]) -> Floats:
@@ -40,7 +36,31 @@ def _grid_to_scene(pose: Pose, columns: int, rows: int) -> NDArray[np.float64]:
     return np.array([[x_step, 0, pose.x - x_step * (columns - 1) / 2], [0, y_step, pose.y - y_step * (rows - 1) / 2]])
 
 
-@kernel
+@short_kernel
+def _sample(rise: Floats, fine_to_scene: NDArray[np.float64]) -> Floats:
+    """Each cell is the mean of 2x2 bilinear samples. Beyond the scene, its edge goes on."""
+    portrait, line = np.zeros((PORTRAIT_HEIGHT, PORTRAIT_WIDTH), np.float32), np.empty(rise.shape[1], np.float32)
+    lefts, acrosses = _between_pixels(fine_to_scene[0, 2], fine_to_scene[0, 0], 2 * PORTRAIT_WIDTH, rise.shape[1])
+    tops, downs = _between_pixels(fine_to_scene[1, 2], fine_to_scene[1, 1], 2 * PORTRAIT_HEIGHT, rise.shape[0])
+    for row in range(len(tops)):
+        upper, lower, cells = rise[tops[row]], rise[tops[row] + 1], portrait[row // 2]
+        for x in range(len(line)):
+            line[x] = upper[x] + downs[row] * (lower[x] - upper[x])
+        for column in range(len(lefts)):
+            left = line[lefts[column]]
+            cells[column // 2] += np.float32(0.25) * (left + acrosses[column] * (line[lefts[column] + 1] - left))
+    return portrait
+
+
+@short_kernel
+def _between_pixels(first: float, step: float, count: int, length: int) -> tuple[Ints, Floats]:
+    """For each position along one axis: the pixel before it, and how far it is towards the next."""
+    positions = np.minimum(np.maximum(first + step * np.arange(count), 0), length - 1)
+    before = np.minimum(positions.astype(np.int32), length - 2).astype(np.int32)
+    return before, (positions - before).astype(np.float32)
+
+
+@short_kernel
 def _locate(rise: Floats, peak: float) -> tuple[float, float, float, float]:
     """Moments of the warm pixels. Each pass looks only near the last answer, which sheds outlying warmth."""
     height, width = rise.shape

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from thermotor.compiled import Bytes, Floats
+from thermotor.compiled import Bytes, Floats, short_kernel
 from thermotor.config.regions import WHOLE_FRAME, RegionSettings, Shape
 from thermotor.observation import RegionReading
 
@@ -14,6 +14,7 @@ Indices = NDArray[np.intp]
 
 # Planck's second radiation constant over 10 µm, the middle of a microbolometer's band.
 _PLANCK_KELVIN = 14388 / 10
+_LANES = 512
 _ZERO_CELSIUS_KELVIN = 273.15
 
 
@@ -63,12 +64,12 @@ class Layout:
         if region and region.emissivity < 1:
             values = correct_emissivity(values * gain + offset, region.emissivity, region.reflected_celsius)
             gain, offset = 1, 0
-        hottest = int(values.argmax())
+        low, mean, high, hottest = _statistics(values)
         row, column = divmod(hottest if pixels is None else int(pixels[hottest]), self.shape[1])
         return RegionReading(
-            max=gain * float(values[hottest]) + offset,
-            mean=gain * cv2.mean(values)[0] + offset,
-            min=gain * float(values.min()) + offset,
+            max=gain * high + offset,
+            mean=gain * mean + offset,
+            min=gain * low + offset,
             hottest=((column + 0.5) / self.shape[1], (row + 0.5) / self.shape[0]),
         )
 
@@ -79,6 +80,24 @@ def correct_emissivity(apparent_celsius: Floats, emissivity: float, reflected_ce
     reflected = 1 / float(np.expm1(_PLANCK_KELVIN / (reflected_celsius + _ZERO_CELSIUS_KELVIN)))
     emitted = np.maximum((seen - (1 - emissivity) * reflected) / emissivity, 1e-6)
     return np.asarray(_PLANCK_KELVIN / np.log1p(1 / emitted) - _ZERO_CELSIUS_KELVIN, np.float32)
+
+
+@short_kernel
+def _statistics(values: Floats) -> tuple[float, float, float, int]:
+    """Min, mean, max and where the max is. Each of many lanes keeps its own, which the compiler vectorises."""
+    lows, highs = np.full(_LANES, values[0], np.float32), np.full(_LANES, values[0], np.float32)
+    totals = np.zeros(_LANES, np.float32)
+    for start in range(0, len(values), _LANES):
+        block = values[start : start + _LANES]
+        for lane in range(len(block)):
+            lows[lane], highs[lane] = min(lows[lane], block[lane]), max(highs[lane], block[lane])
+            totals[lane] += block[lane]
+    hottest = int(highs.argmax())
+    high = highs[hottest]
+    while hottest < len(values) and values[hottest] != high:
+        hottest += _LANES
+    mean = totals.astype(np.float64).sum() / len(values)
+    return float(lows.min()), float(mean), float(high), hottest if hottest < len(values) else 0
 
 
 def _paint(shape: tuple[int, ...], outlines: Iterable[Shape]) -> Bytes:

@@ -1,14 +1,14 @@
 """From a heat field of any size to a small, clean one, with its background and its motor measured."""
 
 from dataclasses import dataclass
-from typing import cast
 
 import cv2
 import numpy as np
 
-from thermotor.compiled import Floats
+from thermotor.compiled import Floats, short_kernel
 from thermotor.observation import Pose
 from thermotor.vision.portrait import cut_portrait, locate_motor
+from thermotor.vision.shrinking import clean_and_scale
 
 # All analysis runs at this size. It halves the noise of a 320x240 picture, and keeps the cooling fins.
 WIDTH, HEIGHT = 160, 120
@@ -41,30 +41,38 @@ class Scene:
 
 
 def measure_scene(heat: Floats) -> Scene:
-    field = _shrink(heat)
-    ordered = np.sort(field[::2, ::2], axis=None)
-    background = _mean_between(ordered, _BACKGROUND_SHARE)
-    quantiles = ordered[(_QUANTILES * len(ordered)).astype(np.intp)]
-    peak = _mean_between(ordered, _PEAK_SHARE) - background
-    rise = field - np.float32(background)
+    rise = _shrink(heat)
+    ordered = _every_other(rise)
+    ordered.sort()  # numpy's sort is vectorised, and numba's is not
+    background, peak, quantiles = _take_background_off(rise, ordered)
     pose = locate_motor(rise, peak)
-    return Scene(rise, background, peak, quantiles - np.float32(background), pose, cut_portrait(rise, pose))
+    return Scene(rise, background, peak, quantiles, pose, cut_portrait(rise, pose))
 
 
+@short_kernel
+def _every_other(field: Floats) -> Floats:
+    return field[::2, ::2].flatten()
+
+
+@short_kernel
+def _take_background_off(field: Floats, ordered: Floats) -> tuple[float, float, Floats]:
+    """In place. Returns the background, and the peak and the quantiles above it."""
+    background = _mean_between(ordered, _BACKGROUND_SHARE)
+    values = field.reshape(-1)
+    for at in range(len(values)):
+        values[at] -= np.float32(background)
+    quantiles = ordered[(_QUANTILES * len(ordered)).astype(np.intp)] - np.float32(background)
+    return background, _mean_between(ordered, _PEAK_SHARE) - background, quantiles
+
+
+@short_kernel
 def _mean_between(ordered: Floats, shares: tuple[float, float]) -> float:
-    run = ordered[int(shares[0] * len(ordered)) : int(shares[1] * len(ordered))]
-    return float(np.add.reduce(run)) / len(run)
+    return float(ordered[int(shares[0] * len(ordered)) : int(shares[1] * len(ordered))].astype(np.float64).mean())
 
 
 def _shrink(heat: Floats) -> Floats:
-    """Scale to the working size. One median removes dead pixels before scaling smears them, and one their clusters."""
     field: cv2.typing.MatLike = heat
-    # OpenCV's area filter is fast only when it halves.
-    while field.shape[0] >= 4 * HEIGHT and field.shape[1] >= 4 * WIDTH:
+    while field.shape[0] >= 4 * HEIGHT and field.shape[1] >= 4 * WIDTH:  # halving is quicker than a median
         rows, columns = field.shape[0] // 2, field.shape[1] // 2
         field = cv2.resize(field[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
-    field = cv2.medianBlur(field, 3)
-    if field.shape != (2 * HEIGHT, 2 * WIDTH):
-        field = cv2.resize(field, (2 * WIDTH, 2 * HEIGHT), interpolation=cv2.INTER_LINEAR)
-    field = cv2.resize(field, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
-    return cast(Floats, cv2.medianBlur(field, 3))
+    return clean_and_scale(np.ascontiguousarray(field, np.float32), HEIGHT, WIDTH)

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from thermotor.compiled import Floats
 from thermotor.vision.descriptor import describe, orient
-from thermotor.vision.hessian import RESPONSE, find_points, integral_image
+from thermotor.vision.hessian import find_points, integral_image, strongest
 
 
 def surf(
@@ -40,7 +40,7 @@ def surf(
     """
     integral = integral_image(np.ascontiguousarray(image, np.int32))
     points = find_points(integral, float(threshold), octaves, layers)
-    points = points.take((-points[:, RESPONSE]).argsort(kind="stable")[:max_points], axis=0)
+    points = strongest(points, len(points) if max_points is None else max_points)
     if not upright:
         orient(integral, points)
     return points, describe(integral, points)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from thermotor.compiled import Floats, kernel
+from thermotor.compiled import Floats, short_kernel
 
 
-@kernel
+@short_kernel
 def nearest_centre(vector: Floats, centres: Floats) -> tuple[int, float]:
     """The index of the row of `centres` that is nearest to `vector`, and the squared distance to it."""
     nearest, least = 0, np.float32(np.inf)
@@ -19,7 +19,7 @@ def nearest_centre(vector: Floats, centres: Floats) -> tuple[int, float]:
     return nearest, float(least)
 
 
-@kernel
+@short_kernel
 def word_histogram(descriptors: Floats, vocabulary: Floats) -> Floats:
     """Each word's share of the descriptors; all zero when there are none."""
     histogram = np.zeros(len(vocabulary), np.float32)

@@ -34,7 +34,8 @@ def install():
         def isOpened(self):  # noqa: N802
             return self.opened_as["does"] != "not open"
 
-        def set(self, _key, _value):
+        def set(self, _key, value):
+            assert not isinstance(value, bool), "OpenCV refuses a bool"
             return True  # as OpenCV does, whatever the driver makes of it
 
         def get(self, key):

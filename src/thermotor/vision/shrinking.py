@@ -1,0 +1,76 @@
+"""Cleaning and scaling a heat field in one compiled call.
+
+OpenCV has each of these steps, but every call hands the GIL over, and with dozens of cameras that costs more than
+the work does.
+"""
+
+import math
+
+import numpy as np
+
+from thermotor.compiled import Floats, Ints, kernel
+
+
+@kernel
+def clean_and_scale(field: Floats, height: int, width: int) -> Floats:
+    """One median removes dead pixels before scaling smears them, and one removes their clusters."""
+    return median_3x3(scale(median_3x3(field), height, width))
+
+
+@kernel
+def median_3x3(field: Floats) -> Floats:
+    """With edges repeated. Of three sorted columns, it is the median of the highest low, middle middle, lowest high."""
+    height, width = field.shape
+    result, columns = np.empty((height, width), np.float32), np.empty((3, width + 2), np.float32)
+    lows, middles, highs = columns[0], columns[1], columns[2]
+    for y in range(height):
+        up, row, down, out = field[max(y - 1, 0)], field[y], field[min(y + 1, height - 1)], result[y]
+        for x in range(width):
+            lows[x + 1], highs[x + 1] = min(min(up[x], row[x]), down[x]), max(max(up[x], row[x]), down[x])
+            middles[x + 1] = _middle(up[x], row[x], down[x])
+        for rank in range(3):
+            columns[rank, 0], columns[rank, width + 1] = columns[rank, 1], columns[rank, width]
+        for x in range(width):
+            low, high = max(max(lows[x], lows[x + 1]), lows[x + 2]), min(min(highs[x], highs[x + 1]), highs[x + 2])
+            out[x] = _middle(low, _middle(middles[x], middles[x + 1], middles[x + 2]), high)
+    return result
+
+
+@kernel
+def _middle(a: float, b: float, c: float) -> float:
+    return max(min(a, b), min(max(a, b), c))
+
+
+@kernel
+def scale(field: Floats, height: int, width: int) -> Floats:
+    """The mean over each new pixel's area where it shrinks, and linear interpolation where it grows."""
+    rows, row_weights = _taps(field.shape[0], height)
+    columns, column_weights = _taps(field.shape[1], width)
+    result, line = np.zeros((height, width), np.float32), np.empty(field.shape[1], np.float32)
+    for y in range(height):
+        line[:] = 0
+        for tap in range(len(rows)):
+            source, weight = field[rows[tap, y]], row_weights[tap, y]
+            for x in range(len(line)):
+                line[x] += weight * source[x]
+        out = result[y]
+        for tap in range(len(columns)):
+            sources, weights = columns[tap], column_weights[tap]
+            for x in range(width):
+                out[x] += weights[x] * line[np.uint32(sources[x])]
+    return result
+
+
+@kernel
+def _taps(old: int, new: int) -> tuple[Ints, Floats]:
+    """(taps, new): the old pixels that each new one overlaps, and by what share."""
+    span = max(old / new, 1.0)
+    count = old // new if old % new == 0 else math.ceil(span) + 1
+    sources, weights = np.empty((count, new), np.int32), np.empty((count, new), np.float32)
+    for at in range(new):
+        start = (at + 0.5) * old / new - span / 2
+        for tap in range(count):
+            pixel = math.floor(start) + tap
+            sources[tap, at] = min(max(pixel, 0), old - 1)
+            weights[tap, at] = max(min(pixel + 1, start + span) - max(pixel, start), 0) / span
+    return sources, weights
