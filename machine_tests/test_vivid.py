@@ -24,6 +24,7 @@ def driver_setting(guest, option, device="/dev/video0"):
 
 def test_y16_and_yuyv_are_read_and_only_calibrated_counts_are_celsius(guest, vivid, daemon):
     vivid("n_devs=3 node_types=0x1,0x1,0x1 multiplanar=1,1,1")
+    driver_setting(guest, "--set-ctrl saturation=0", "/dev/video2")  # coloured bars are in no palette
     daemon.start(
         camera_section("counts", "/dev/video0", profile="y16", size=SMALL),
         camera_section("celsius", "/dev/video1", profile="y16", size=SMALL, kelvin_per_count=0.02),
