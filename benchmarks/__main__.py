@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from benchmarks import agreement, cameras, commands, daemon, endurance, hot_spot, parts, speed
+from benchmarks import agreement, cameras, commands, daemon, endurance, fleet, hot_spot, page, parts, speed
 from benchmarks.inputs import Inputs
 from benchmarks.machine import cpu_name
 from benchmarks.peer import PeerError
@@ -13,14 +13,8 @@ from thermotor import ThermotorError
 
 # A section is a module with a one-line docstring and `run(inputs)`. One with IS_SLOW runs only when named.
 SECTIONS = {
-    "speed": speed,
-    "agreement": agreement,
-    "parts": parts,
-    "daemon": daemon,
-    "cameras": cameras,
-    "commands": commands,
-    "hot_spot": hot_spot,
-    "endurance": endurance,
+    section.__name__.rpartition(".")[2]: section
+    for section in (speed, agreement, parts, daemon, cameras, page, commands, hot_spot, fleet, endurance)
 }
 
 

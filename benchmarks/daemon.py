@@ -12,12 +12,13 @@ SECONDS = 30
 
 
 @contextmanager
-def running_daemon(motors):
+def running_daemon(motors, prepare=lambda daemon: None):
     """Yields the daemon, and the seconds from its start to its first diagnosis on MQTT."""
     with TemporaryDirectory() as folder:
         broker, daemon = Mosquitto(Path(folder)).start(), Thermotor(Path(folder))
         subscriber = Subscriber(broker.port, "thermotor/+/+/diagnosis")
         try:
+            prepare(daemon)
             started = time.monotonic()
             daemon.configure(motors, broker).start()
             eventually(lambda: any(each["reason"] != "starting" for each in subscriber.payloads("")))

@@ -1,4 +1,4 @@
-"""1,000 events through 100 kills, a million frames with reconnects, and 200 unplugs. Takes about 20 minutes."""
+"""1,000 events through 100 kills, a million frames with reconnects, and 200 unplugs. Takes about 15 minutes."""
 
 import os
 import time

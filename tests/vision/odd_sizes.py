@@ -4,6 +4,7 @@ import numpy as np
 
 from thermotor.palette import named_palette
 from thermotor.vision.features import FeatureSettings, extract_features
+from thermotor.vision.regions import Layout
 from thermotor.vision.scene import measure_scene
 from thermotor.vision.surf import surf
 
@@ -18,7 +19,9 @@ def main():
         point_count += len(points)
         picture = rng.integers(256, size=(height, width, 3), dtype=np.uint8)
         named_palette("dali").stray_ratio(picture)
-        named_palette("dali").levels(picture)
+        levels = named_palette("dali").levels(picture)
+        measure_scene(levels)
+        Layout(levels.shape, {}, []).measure(levels, None)
     for rows, columns in [
         (slice(None), slice(None)),
         (slice(30), slice(30)),
