@@ -38,14 +38,14 @@ def run(_inputs):
 
         before = len(subscriber.received)
         time.sleep(QUIET_SECONDS)
-        quiet = subscriber.received[before:]
-        sizes = sum(len(message.topic) + len(message.payload) for message in quiet)
+        quiet, motor_seconds = subscriber.received[before:], QUIET_SECONDS * total
+        bytes_sent = sum(len(message.topic) + len(message.payload) for message in quiet)
         print(
-            f"quiet, for each motor: {len(quiet) / QUIET_SECONDS / total:.2f} messages and {sizes / QUIET_SECONDS / total:.0f} bytes a second"
+            f"each motor, a second: {len(quiet) / motor_seconds:.2f} messages, {bytes_sent / motor_seconds:.0f} bytes"
         )
         series = prometheus.query('count({job="thermotor"})')[0]["value"][1]
         print(
-            f"{int(series) / total:.1f} series and {len(daemons[0].get('/metrics')) / MOTORS:.0f} scraped bytes for each motor"
+            f"{int(series) / total:.1f} series and {len(daemons[0].get('/metrics')) / MOTORS:.0f} bytes a scrape, each"
         )
 
         def raised():
@@ -66,6 +66,4 @@ def run(_inputs):
         eventually(
             lambda: time.sleep(1) or len(prometheus.query('thermotor_alarm_active{alarm="diagnosis"} == 1')) == total
         )
-        print(
-            f"{len(raised())} of {total} after its restart, in {len(subscriber.payloads('/events'))} messages; Prometheus has them all"
-        )
+        print(f"{len(raised())} of {total} after its restart, and Prometheus has them all")

@@ -68,9 +68,7 @@ def run(inputs):
                 ExitStack() as viewers,
             ):
                 events = len(json.loads(daemon.get("/api/events?limit=1000")))
-                print(
-                    f"{count} cameras and a full history: first diagnosis after {first_seconds:.2f} s, {events} events listed"
-                )
+                print(f"{count} cameras, full history: first diagnosis in {first_seconds:.2f} s, {events} listed")
                 for path in ("/metrics", "/api/motors", "/api/motors/m0/trends/month/levels.svg", "/api/events"):
                     print(f"  {path:42}{request_milliseconds(daemon, path):8.1f} ms")
                 if count == 1:

@@ -12,6 +12,7 @@ import cv2
 
 from thermotor.cameras.decoding import Decoder
 from thermotor.config.base import check_name
+from thermotor.config.cameras import CameraSettings
 from thermotor.errors import CameraError, PictureError
 from thermotor.files import write_atomically
 from thermotor.frame import Frame, as_picture
@@ -58,6 +59,11 @@ class Recording:
     interval_seconds: float
     #: When the first frame was taken, if the recording says.
     start: datetime | None = None
+
+
+def recording_of(path: Path, camera: CameraSettings, interval_seconds: float | None) -> Recording:
+    """A recording that this camera made, or one that is to be read as if it had."""
+    return open_recording(path, Decoder(camera), interval_seconds, getattr(camera, "fps", None))
 
 
 def open_recording(

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from thermotor.cli import alarms, cameras, evaluate, models, service, site
+from thermotor.cli import alarms, cameras, commission, evaluate, models, record, replay, service
 from thermotor.cli.terminal import complain
 from thermotor.errors import ConfigError, ThermotorError
 
@@ -22,7 +22,7 @@ app = typer.Typer(
 )
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "The daemon": [service.demo, service.check, service.run, alarms.alarms, service.clear_topics],
-    "Your own motor": [cameras.cameras, cameras.calibrate, site.record, site.commission, site.replay],
+    "Your own motor": [cameras.cameras, cameras.calibrate, record.record, commission.commission, replay.replay],
     "Pictures and models": [models.classify, models.train, evaluate.evaluate],
 }
 for _panel, _commands in _PANELS.items():

@@ -5,8 +5,12 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from thermotor.cli.service import DEFAULT_CONFIG, ConfigOption
-from thermotor.cli.terminal import JsonFlag, print_table, say, say_json
+from thermotor.cli.options import (
+    DEFAULT_CONFIG,
+    ConfigOption,
+    JsonFlag,
+)
+from thermotor.cli.terminal import print_table, say, say_json
 
 
 def alarms(

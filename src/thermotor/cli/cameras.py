@@ -7,7 +7,11 @@ from typing import Annotated, Any
 
 import typer
 
-from thermotor.cli.service import DEFAULT_CONFIG, ConfigOption, MotorOption
+from thermotor.cli.options import (
+    DEFAULT_CONFIG,
+    ConfigOption,
+    MotorOption,
+)
 from thermotor.cli.terminal import say
 from thermotor.errors import CameraError
 

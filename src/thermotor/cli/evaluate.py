@@ -6,9 +6,14 @@ from typing import Annotated, Literal
 
 import typer
 
-from thermotor.cli.models import DescriptorOption, LabelledFolder, PaletteOption, SeedOption
-from thermotor.cli.terminal import (
+from thermotor.cli.options import (
+    DescriptorOption,
     JsonFlag,
+    LabelledFolder,
+    PaletteOption,
+    SeedOption,
+)
+from thermotor.cli.terminal import (
     Problems,
     check_writable,
     print_table,

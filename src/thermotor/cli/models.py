@@ -1,12 +1,18 @@
 """`classify` and `train`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from thermotor.cli.terminal import (
+from thermotor.cli.options import (
+    DescriptorOption,
     JsonFlag,
+    LabelledFolder,
+    PaletteOption,
+    SeedOption,
+)
+from thermotor.cli.terminal import (
     Problems,
     check_writable,
     complain,
@@ -17,16 +23,6 @@ from thermotor.cli.terminal import (
 )
 from thermotor.diagnosis import HEALTHY, Diagnosis
 from thermotor.errors import PictureError
-
-LabelledFolder = Annotated[
-    Path, typer.Argument(metavar="DIR", help="A folder with one subfolder of pictures for each condition.")
-]
-DescriptorOption = Annotated[Literal["surf", "sift"], typer.Option(help="The kind of interest point.")]
-PaletteOption = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help="A palette, or a picture of a colour bar. Default: the one that fits."),
-]
-SeedOption = Annotated[int, typer.Option(min=0, max=2**31, metavar="N", help="Seed of all random choices.")]
 
 
 def classify(

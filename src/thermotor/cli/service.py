@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
+from thermotor.cli.options import (
+    DEFAULT_CONFIG,
+    ConfigOption,
+)
 from thermotor.cli.terminal import say
 from thermotor.errors import ConfigError
-
-DEFAULT_CONFIG = Path("/etc/thermotor/config.toml")
-ConfigOption = Annotated[Path, typer.Option("--config", "-c", metavar="FILE", help="The configuration file.")]
-MotorOption = Annotated[str | None, typer.Option(metavar="NAME", help="Needed when there are several.")]
 
 
 def run(config: ConfigOption = DEFAULT_CONFIG) -> None:
