@@ -9,9 +9,11 @@ from collections.abc import Hashable
 log = logging.getLogger("thermotor")
 
 _REPEAT_AFTER_SECONDS = 600
+_MOST_VARIANTS = 5
 _SYSLOG_PRIORITIES = {logging.DEBUG: 7, logging.INFO: 6, logging.WARNING: 4, logging.ERROR: 3}
 
-_last_logged_seconds: dict[Hashable, float] = {}
+#: For each subject and template: when its period began, and what was logged since.
+_recent: dict[Hashable, tuple[float, set[str]]] = {}
 
 
 def log_sparingly(
@@ -21,11 +23,14 @@ def log_sparingly(
     level: int = logging.WARNING,
     traceback: bool = False,
 ) -> None:
-    """Log, unless the same template was logged for the same subject in the last ten minutes."""
-    now = time.monotonic()
-    if now - _last_logged_seconds.get((subject, template), -_REPEAT_AFTER_SECONDS) >= _REPEAT_AFTER_SECONDS:
-        _last_logged_seconds[subject, template] = now
-        log.log(logging.ERROR if traceback else level, template, *arguments, exc_info=traceback)
+    """Within ten minutes, log the same message once, and at most a few of one template on one subject."""
+    now, message = time.monotonic(), template % arguments if arguments else template
+    began, logged = _recent.get((subject, template), (-_REPEAT_AFTER_SECONDS, set()))
+    if now - began >= _REPEAT_AFTER_SECONDS:
+        _, logged = _recent[subject, template] = (now, set())
+    if message not in logged and len(logged) < _MOST_VARIANTS:
+        logged.add(message)
+        log.log(logging.ERROR if traceback else level, "%s", message, exc_info=traceback)
 
 
 class _JournalFormatter(logging.Formatter):

@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 from urllib.parse import quote
 
@@ -70,13 +71,15 @@ def test_an_odd_password_works_and_appears_in_no_output(running, daemon, thermot
 
 def test_an_event_that_the_acl_refuses_stays_in_the_outbox(running, daemon, subscribe):
     broker = running(Mosquitto)
-    (acl := broker.folder / "acl").write_text("topic readwrite #\ntopic deny thermotor/+/+/events\n")
-    daemon.configure(FAULTY, broker.start(f"allow_anonymous true\nacl_file {acl}")).start()
-    eventually(lambda: "refused an event" in daemon.output)
-    assert daemon.metric("thermotor_outbox_events") == 1
-    broker.terminate()
-    broker.start()
-    eventually(lambda: daemon.metric("thermotor_outbox_events") == 0)
+    (acl := broker.folder / "acl").write_text("topic readwrite #\ntopic deny thermotor/+/pump1/events\n")
+    subscriber = subscribe(broker.start(f"allow_anonymous true\nacl_file {acl}"))
+    daemon.configure(FAULTY + simulated(("healthy", 1), ("fan_failure", 600), name="pump2"), broker).start()
+    eventually(lambda: subscriber.payloads("pump2/events") and daemon.metric("thermotor_outbox_events") == 1)
+    assert "refused thermotor/line3/pump1/events" in daemon.output
+    acl.write_text("topic readwrite #\n")
+    broker.process.send_signal(signal.SIGHUP)
+    eventually(lambda: len(subscriber.payloads("pump1/events")))
+    assert [event["motor"] for event in subscriber.payloads("/events")] == ["pump2", "pump1"]
 
 
 def test_clear_topics_removes_ours_and_nobody_elses(broker, daemon, subscribe, thermotor):

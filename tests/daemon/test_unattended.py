@@ -11,7 +11,9 @@ import cv2
 
 from tests.daemon.chaos import survive_kills
 from tests.daemon.motors import simulated
-from tests.programs import HOST, Mosquitto, eventually
+from tests.monitoring.bench import Bench
+from tests.programs import HOST, THERMOTOR, Mosquitto, Program, eventually
+from thermotor.store.baselines import write_baseline
 
 FAULTY = simulated(("fan_failure", 600))
 
@@ -152,3 +154,28 @@ def test_the_journal_gets_priorities(daemon):
     daemon.start({"JOURNAL_STREAM": f"{log.stat().st_dev}:{log.stat().st_ino}"})
     eventually(lambda: "<4>pump1: diagnosis alarm raised" in daemon.output)
     assert daemon.output.startswith("<6>Watching pump1")
+
+
+def test_a_reload_retires_a_removed_motor_and_a_removed_baseline(broker, daemon, subscribe):
+    subscriber, baseline = subscribe(broker), daemon.folder / "state/pump2.baseline.json"
+    write_baseline(baseline, Bench().learn(920).baseline())
+    daemon.configure(FAULTY + simulated(name="pump2"), broker).start()
+    eventually(lambda: kinds(subscriber) and subscriber.latest("pump2/status").get("baseline_loads"))
+    baseline.unlink()
+    daemon.configure(simulated(name="pump2"), broker).process.send_signal(signal.SIGHUP)
+    eventually(lambda: subscriber.latest("pump2/status")["baseline_loads"] == 0)
+    eventually(lambda: kinds(subscriber) == ["raised", "cleared"] and subscriber.latest("pump1/alarms") == "")
+    assert "removed" in subscriber.latest("/events")["note"]
+
+
+def test_recording_goes_on_through_a_restart(running, daemon):
+    daemon.configure(simulated()).start()
+    folder, recorder = daemon.folder / "recordings/healthy", running(Program, "recorder")
+    recorder.launch(
+        THERMOTOR, "record", "--label", "healthy", "--interval-seconds", 0.1, "-c", daemon.config, "-o", folder.parent
+    )
+    recorder.wait_until(lambda: list(folder.iterdir()))
+    daemon.terminate()
+    saved = len(list(folder.iterdir()))
+    daemon.start()
+    recorder.wait_until(lambda: len(list(folder.iterdir())) > saved + 5)

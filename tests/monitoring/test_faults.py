@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.monitoring.plant import COOL_FAULTS, HOT_FAULTS, HOUR, MINUTE, Run, busy_hall
+from tests.monitoring.plant import COOL_FAULTS, HOT_FAULTS, HOUR, MINUTE, Run, analyser_for, busy_hall
 from thermotor import Diagnosis, Reason
 from thermotor.monitoring.commissioning import Commissioning
 
@@ -113,3 +113,19 @@ def test_a_restart_with_the_same_fault_says_nothing_new_and_a_worse_one_never_wa
     assert run.go(20 * MINUTE, "short_a_50", towards=0).told() == [("diagnosis", "raised", "short_a_50")]
     run.share = 1
     assert run.go(20, "short_ab_50").told()[1:] == [("diagnosis", "changed", "short_ab_50")]
+
+
+@pytest.mark.parametrize("gap_seconds", [0.05, 14, 86400])
+def test_two_pictures_from_a_handheld_raise_and_two_clear(lab, gap_seconds):
+    analyser = analyser_for({"type": "files", "path": "unused", "watch": True}, alarm={"no_frames_after_seconds": 9e6})
+    monitor, kinds = analyser.new_monitor(0), []
+    for number, condition in enumerate(["short_ab_50", "short_ab_50", "healthy", "healthy"], start=1):
+        monitor.tick(number * gap_seconds - 0.01)
+        kinds.append([event.kind for event in monitor.observe(lab.observe(condition, number), number * gap_seconds)])
+    assert kinds == [[], ["raised"], [], ["cleared"]]
+
+
+def test_a_restored_alarm_does_not_hurry_to_a_milder_fault(lab):
+    later = Run(lab)
+    later.monitor.restore(Run(lab).go(MINUTE, "short_ab_50").monitor.alarms)
+    assert later.go(40, "short_ac_30").told() == []

@@ -34,3 +34,4 @@ def test_a_control_link_calibrates_and_its_failure_spares_the_video(tmp_path, da
         analysed = status(daemon)["frames_analysed"]
         eventually(lambda: status(daemon)["frames_analysed"] > analysed + 20)
         assert "control link is down" in thermotor("calibrate", "-c", daemon.config, status=1).stderr
+        assert "FAILED  pump1 control" in thermotor("check", "-c", daemon.config, status=1).stdout

@@ -1,4 +1,5 @@
 import sqlite3
+import threading
 from contextlib import closing
 
 import pytest
@@ -59,7 +60,8 @@ def test_a_corrupt_file_is_set_aside_and_what_is_known_is_saved_again(path, when
     assert waiting(Journal(path, "node")) == waiting(journal) == ([1] if when == "before the start" else [1, 2])
 
 
-def test_a_file_that_is_locked_at_the_start_is_not_overwritten_later(path):
+def test_a_file_that_is_locked_at_the_start_is_not_overwritten_later(path, monkeypatch):
+    monkeypatch.setattr("thermotor.store.database._PATIENCE_AT_START_SECONDS", 0.01)
     (old,) = Journal(path, "node").record("m", [RAISED], STANDING)
     with closing(sqlite3.connect(path)) as backup:
         backup.execute("BEGIN EXCLUSIVE")
@@ -89,3 +91,27 @@ def test_the_oldest_snapshots_give_way(tmp_path):
     snapshots = Snapshots(tmp_path, 350)
     assert len(list(tmp_path.iterdir())) == 3
     assert (snapshots.read("d", "snapshot.jpg"), snapshots.read("..", "snapshot.jpg")) == (b"x" * 60, None)
+
+
+def test_a_snapshot_problem_ends_when_there_is_room_again(tmp_path, monkeypatch):
+    snapshots = Snapshots(tmp_path, 350)
+    with monkeypatch.context() as full:
+        full.setattr("thermotor.store.snapshots._RESERVED_BYTES", 10**18)
+        snapshots.save("a", {"snapshot.jpg": b"x"})
+    assert "nearly full" in snapshots.problem
+    snapshots.save("", {})
+    assert (snapshots.problem, list(tmp_path.iterdir())) == (None, [])
+
+
+def test_the_start_waits_for_a_lock(path):
+    Journal(path, "node").record("m", [RAISED], STANDING)
+    backup = sqlite3.connect(path, check_same_thread=False)
+    backup.execute("BEGIN EXCLUSIVE")
+    threading.Timer(0.5, backup.close).start()
+    assert Journal(path, "node").alarms_of("m") == STANDING
+
+
+def test_one_damaged_event_hides_no_other(path):
+    Journal(path, "node").record("m", [RAISED] * 2, STANDING)
+    path.write_bytes(path.read_bytes().replace(b'"seq":1,', b'"seq":\xff,'))
+    assert waiting(Journal(path, "node")) == [2]

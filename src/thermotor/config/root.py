@@ -78,6 +78,14 @@ class MotorSettings(Section):
         return None
 
     @property
+    def seconds_per_picture(self) -> float | None:
+        """A handheld's pictures are separate looks, whenever they arrive, so each is worth a whole dwell."""
+        if not (isinstance(self.camera, FilesCamera) and self.camera.watch):
+            return None
+        alarm, rule_dwells = self.alarm, (rule.dwell_seconds for rule in self.rules.values())
+        return max(alarm.raise_after_seconds, alarm.clear_after_seconds, alarm.baseline_dwell_seconds, *rule_dwells)
+
+    @property
     def stall_seconds(self) -> float:
         """How long without a frame counts as a stopped camera. A shutter calibration takes up to 3 s."""
         if isinstance(self.camera, FilesCamera) and self.camera.watch:

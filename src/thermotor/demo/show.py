@@ -29,14 +29,14 @@ def run_demo(console: Console, frames: Path | None, *, repeat: bool) -> None:
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="thermotor-demo-")))
         scenario = recorded_scenario(frames, folder / "frames") if frames else simulated_scenario()
-        # Not MQTT's usual port: a plant's real subscribers must never find a demonstration's alarms.
+        # Not the usual ports: a plant's real subscribers and scrapers must never find a demonstration's alarms.
         broker_port = free_port(18830)
         config = Config.model_validate(
             {
                 "node": "demo",
                 "state_dir": folder,
                 "mqtt": {"url": f"mqtt://{HOST}:{broker_port}", "heartbeat_seconds": 0.25},
-                "http": {"listen": f"{HOST}:{free_port(9477)}"},
+                "http": {"listen": f"{HOST}:{free_port(19477)}"},
                 "motors": {"motor1": {"camera": scenario.camera, "alarm": ALARM}},
             }
         )

@@ -52,8 +52,10 @@ class DepartureWatch:
         self._settings = settings
         self._mean_peak: float | None = None
 
-    def adopt(self, baseline: Baseline) -> None:
+    def adopt(self, baseline: Baseline | None) -> None:
         self.baseline = baseline
+        if baseline is None:
+            return
         loads = baseline.loads
         self._lightest, self._heaviest = min(load.peak for load in loads), max(load.peak for load in loads)
         self._least_peak = min(load.least_peak for load in loads)
@@ -73,7 +75,7 @@ class DepartureWatch:
 
     def observe(self, observation: Observation, seconds: float, state: ThermalState) -> View:
         if self.baseline is None:
-            self.debouncer.standing = None  # from an earlier run, whose baseline has been removed
+            self.debouncer.standing = None  # its baseline has been removed
             return View()
         if not self.baseline.suits(observation):
             self.debouncer.pause(seconds)

@@ -56,6 +56,8 @@ class FaultWatch:
         if diagnosis.reason:
             self.debouncer.pause(seconds)
             return
+        if standing and not self._peak_at_finding:  # it was restored from an earlier run
+            self._peak_at_finding = peak
         self.debouncer.propose(*self._judge(state, peak), seconds)
         if self.debouncer.standing is not standing:
             self._peak_at_finding = self._hottest_since_finding = peak

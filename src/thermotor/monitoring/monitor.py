@@ -66,6 +66,7 @@ class Monitor:
         latching |= dict.fromkeys((DIAGNOSIS_ALARM, BASELINE_ALARM), settings.alarm.latching)
         self._alarms = {name: Alarm(name, latching=latching.get(name, False)) for name in self._causes}
         self._stall_seconds = stall_seconds
+        self._seconds_per_picture = settings.seconds_per_picture
         self._last_frame = self._last_new_frame = self._last_step = self._test_until = now
         self._usual_gap_seconds = stall_seconds
         self._fingerprint: int | None = None
@@ -84,7 +85,7 @@ class Monitor:
         """Rises whenever `alarms` changes."""
         return sum(alarm.revision for alarm in self._alarms.values())
 
-    def adopt(self, baseline: Baseline) -> None:
+    def adopt(self, baseline: Baseline | None) -> None:
         self.departure.adopt(baseline)
         self.set_up_problem = None
 
@@ -147,7 +148,7 @@ class Monitor:
     def _weigh(self, observation: Observation, plant: Plant, now: float) -> None:
         # A gap much longer than the last, such as a shutter's pause, is not time in which anything was seen.
         gap_seconds = self._step(now)
-        seconds = min(gap_seconds, max(2 * self._usual_gap_seconds, 0.5))
+        seconds = self._seconds_per_picture or min(gap_seconds, max(2 * self._usual_gap_seconds, 0.5))
         self.observation, self._usual_gap_seconds = observation, gap_seconds or self._usual_gap_seconds
 
         self.thermal.observe(now, observation.peak, plant, _ambient_offset(observation, plant))
@@ -169,9 +170,10 @@ class Monitor:
         seconds = self._step(now)
         self.observation = None
         self.thermal.lose_sight()
-        self._faults.lose_sight(reason, seconds)
+        forgetting_seconds = 0 if self._seconds_per_picture else seconds  # yesterday's round still counts
+        self._faults.lose_sight(reason, forgetting_seconds)
         for name in (BASELINE_ALARM, *self._rules):
-            self._causes[name].pause(seconds)
+            self._causes[name].pause(forgetting_seconds)
         self.sight.report(Problem(reason), seconds)
 
     def _step(self, now: float) -> float:

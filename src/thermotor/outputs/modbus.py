@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import socket
 import threading
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -15,7 +14,7 @@ from pymodbus.simulator import DataType, SimData, SimDevice
 
 from thermotor.config.modbus import ModbusSettings
 from thermotor.config.root import Config
-from thermotor.errors import ThermotorError
+from thermotor.listening import listen_on
 from thermotor.log import log_sparingly
 from thermotor.outputs.modbus_map import Motor, RegisterMap
 
@@ -41,12 +40,7 @@ class ModbusServer:
     ) -> None:
         """Takes the port at once, so that a clash stops the start and is not lost in a thread."""
         address = settings.listen
-        try:
-            family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
-            self._socket = socket.create_server(address, family=family)
-        except OSError as error:
-            fix = "Set another address under [modbus] listen, with a port of 1024 or more."
-            raise ThermotorError(f"cannot listen on {address}: {error.strerror}. {fix}") from error
+        self._socket = listen_on(address, "modbus")
         self.address = address._replace(port=self._socket.getsockname()[1])
         self._map = RegisterMap(config, settings.motors or tuple(config.motors), motors, heartbeat)
         self._stop = threading.Event()

@@ -6,7 +6,7 @@ import socket
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Protocol
@@ -74,6 +74,7 @@ class MqttLink:
         config: Config,
         motors: Mapping[str, Motor],
         outbox: Journal,
+        removed: Iterable[str],
     ) -> None:
         self.connected = False
         #: Off when a successor with the same broker takes over at once.
@@ -83,6 +84,7 @@ class MqttLink:
         self._client_id = settings.client_id or _default_client_id(config)
         self._discovery = _discovery(settings, config)
         self._motors = motors
+        self._obsolete = {f"{self._root}/{motor}/{topic}": "" for motor in removed for topic in MotorState.model_fields}
         self._outbox = outbox
         self._wake = threading.Event()
         self._stop = threading.Event()
@@ -126,7 +128,7 @@ class MqttLink:
             self.connected = True
             connection.subscribe(self._handlers)
             session = Session(connection, self._outbox, self._root)
-            for topic, payload in self._discovery.items():
+            for topic, payload in (self._discovery | self._obsolete).items():
                 session.retain(topic, payload)
             self._serve(connection, session, availability)
             for motor in (motor for motor, changed in self._changed.items() if changed):
@@ -134,6 +136,9 @@ class MqttLink:
             if self.says_offline:
                 session.retain(availability, "offline")
             session.flush(_FLUSH_SECONDS)
+        except Exception:
+            connection.publish(availability, "offline", retain=True)  # a clean disconnect discards the will
+            raise
         finally:
             self.connected = False
             connection.close()

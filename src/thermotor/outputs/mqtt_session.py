@@ -10,6 +10,7 @@ from thermotor.outputs.mqtt_client import Connection
 from thermotor.store.journal import Journal
 
 _ACKNOWLEDGE_WITHIN_SECONDS = 15
+_RETRY_REFUSED_SECONDS = 5
 # A broker acknowledges a message before it has saved or forwarded it. If it dies within this time, the event is
 # sent again.
 _SETTLE_SECONDS = 0.2
@@ -31,6 +32,8 @@ class Session:
         self._in_flight: dict[int, _Sent] = {}
         self._settling: deque[tuple[float, int]] = deque()
         self._last_position = 0
+        self._refused_motors: set[str] = set()
+        self._retry_at = 0.0
 
     def retain(self, topic: str, payload: str) -> None:
         """Replaces an older payload that is still waiting, so a slow broker builds up no backlog."""
@@ -47,9 +50,8 @@ class Session:
         oldest = next(iter(self._in_flight.values()), None)
         if oldest and now - oldest.at_seconds > _ACKNOWLEDGE_WITHIN_SECONDS:
             raise BrokerError("the broker has stopped acknowledging messages")
-        for position, event in self._outbox.waiting(self._last_position, self._room()) if self._outbox else ():
-            self._send(f"{self._root}/{event.motor}/events", event.model_dump_json(), position)
-            self._last_position = position
+        if self._outbox:
+            self._send_events(self._outbox, now)
         while self._retained and self._room():
             topic = next(iter(self._retained))
             self._send(topic, self._retained.pop(topic), None)
@@ -67,20 +69,26 @@ class Session:
     def _room(self) -> int:
         return self._connection.window - len(self._in_flight)
 
+    def _send_events(self, outbox: Journal, now: float) -> None:
+        is_idle = not self._settling and not any(sent.outbox_position for sent in self._in_flight.values())
+        if self._refused_motors and now >= self._retry_at and is_idle:
+            self._refused_motors, self._last_position = set(), 0
+        for position, event in outbox.waiting(self._last_position, self._room(), self._refused_motors):
+            self._send(f"{self._root}/{event.motor}/events", event.model_dump_json(), position)
+            self._last_position = position
+
     def _take_answers(self) -> None:
-        refusal = None
         while self._connection.answers:
             message_id, answer = self._connection.answers.popleft()
             sent = self._in_flight.pop(message_id)
-            if answer.is_failure and sent.outbox_position:
-                refusal = f"the broker refused an event on {sent.topic}: {answer}"
-            elif answer.is_failure:
+            if answer.is_failure:
                 self.refused_count += 1
                 log_sparingly(self._root, "MQTT: the broker refused %s: %s", sent.topic, answer)
+                if sent.outbox_position:  # that motor's events wait, in order, and the others' go on
+                    self._refused_motors.add(sent.topic.split("/")[-2])
+                    self._retry_at = time.monotonic() + _RETRY_REFUSED_SECONDS
             elif sent.outbox_position:
                 self._settling.append((time.monotonic() + _SETTLE_SECONDS, sent.outbox_position))
-        if refusal:
-            raise BrokerError(refusal)
 
     def _send(self, topic: str, payload: str, outbox_position: int | None) -> None:
         message_id = self._connection.publish(topic, payload, retain=outbox_position is None)

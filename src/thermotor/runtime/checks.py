@@ -1,16 +1,17 @@
 """`thermotor check`: trying each thing that the daemon will need."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from thermotor.cameras.opening import first_frame
-from thermotor.cameras.serial.control import probe_control
+from thermotor.cameras.serial.control import ControlStatus, probe_control
 from thermotor.config.cameras import FilesCamera, UvcCamera
 from thermotor.config.root import Config
-from thermotor.config.serial import SerialCamera
+from thermotor.config.serial import ControlSettings, SerialCamera
 from thermotor.diagnosis import Reason
-from thermotor.errors import BrokerError, CameraError
+from thermotor.errors import BrokerError, CameraError, ThermotorError
+from thermotor.messages import ControlMessage, MotorState
 from thermotor.model.model import Model
 from thermotor.outputs.mqtt_client import connect
 from thermotor.runtime.analysis import Analyser
@@ -31,10 +32,8 @@ def run_checks(config: Config) -> Iterator[Check]:
         about = model.manifest.description or config.model_of(motor)
         yield Check(f"{motor} model", True, f"{len(model.conditions)} conditions. {about}")
         if control := config.motors[motor].control:
-            status = probe_control(control)
-            is_held = not status.connected and DaemonClient(config).is_running()
-            detail = "held by the running daemon" if is_held else status.problem or status.identity or "the port opens"
-            yield Check(f"{motor} control", status.connected or is_held, detail)
+            status = _control_status(config, motor, control)
+            yield Check(f"{motor} control", status.connected, status.problem or status.identity or "the port opens")
         try:
             yield Check(f"{motor} camera", True, _try_camera(config, motor, model))
         except CameraError as error:
@@ -46,6 +45,15 @@ def run_checks(config: Config) -> Iterator[Check]:
             yield Check("broker", True, f"connected to {config.mqtt.address}")
         except BrokerError as error:
             yield Check("broker", False, str(error))
+
+
+def _control_status(config: Config, motor: str, settings: ControlSettings) -> ControlStatus | ControlMessage:
+    status = probe_control(settings)
+    if not status.connected:
+        with suppress(ThermotorError):  # a running daemon holds the port, and knows whether the link works
+            state = MotorState.model_validate_json(DaemonClient(config).request("GET", "motors", motor))
+            return state.status.control or status
+    return status
 
 
 def _try_camera(config: Config, motor: str, model: Model) -> str:

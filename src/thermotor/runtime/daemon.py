@@ -47,8 +47,11 @@ class Daemon:
             name: Station(name, config, model, self._pool, storage, self._notify, before.get(name))
             for name, model in models.items()
         }
-        self._views = {name: StationView(each, config.state_dir / "recordings") for name, each in self.stations.items()}
-        self._mqtt = MqttLink(config.mqtt, config, self.stations, storage.journal) if config.mqtt else None
+        self._views: dict[str, StationView] = {
+            name: StationView(each, config.state_dir / "recordings") for name, each in self.stations.items()
+        }
+        removed = (storage.journal.motors | before.keys()) - config.motors.keys()
+        self._mqtt = MqttLink(config.mqtt, config, self.stations, storage.journal, removed) if config.mqtt else None
         self._outputs: list[Output] = [self._mqtt] if self._mqtt else []
         with ExitStack() as undo:
             if config.modbus:
@@ -66,6 +69,10 @@ class Daemon:
             threading.Thread(target=output.run, name=type(output).__name__, daemon=True) for output in self._outputs
         ]
         storage.configure(config)
+        storage.journal.retire_all_but(config.motors)
+        for name, view in predecessor._views.items() if predecessor else ():
+            if name in self._views:
+                self._views[name].jobs.follow(view.jobs)
 
     def start(self) -> None:
         self._pool.start()

@@ -40,10 +40,15 @@ class Evidence:
             )
 
     def prepare(
-        self, event: EventMessage, frame: Frame, observation: Observation | None, baseline: Baseline | None
+        self,
+        event: EventMessage,
+        frame: Frame,
+        taken: datetime,
+        observation: Observation | None,
+        baseline: Baseline | None,
     ) -> Callable[[], dict[str, bytes]]:
         """The result makes the snapshot's files, and can run later on another thread."""
-        return partial(self._files, event, [*self._earlier, (event.time, frame)], observation, baseline)
+        return partial(self._files, event, [*self._earlier, (taken, frame)], observation, baseline)
 
     def _files(
         self,
@@ -52,10 +57,10 @@ class Evidence:
         observation: Observation | None,
         baseline: Baseline | None,
     ) -> dict[str, bytes]:
-        frame = frames[-1][1]
+        taken, frame = frames[-1]
         span, readings = Span.of(frame.heat), observation.regions if observation else {}
         caption = [
-            f"{event.node}/{event.motor}, {event.time:%Y-%m-%d %H:%M:%S} UTC, {event.alarm} alarm",
+            f"{event.node}/{event.motor}, {taken:%Y-%m-%d %H:%M:%S} UTC, {event.alarm} alarm",
             *textwrap.wrap(event.message, _CAPTION_COLUMNS),
         ]
         files = {PICTURE: to_jpeg(annotate(frame, span, self._regions, readings, caption))}

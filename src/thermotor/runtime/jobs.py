@@ -30,6 +30,8 @@ class Jobs:
         self._starting = threading.Lock()
 
     def start(self, job: Job) -> JobMessage:
+        if isinstance(job, RecordJob):
+            label_folder(self._recordings / self._station.name, job.label)  # refuses a bad label at once
         with self._starting:
             if self.status and self.status.state == "running":
                 raise CommandError(f"a job is running already: {self.status.message}")
@@ -39,6 +41,11 @@ class Jobs:
             )
         threading.Thread(target=self._run, args=[job], name=f"job-{self._station.name}", daemon=True).start()
         return status
+
+    def follow(self, predecessor: "Jobs") -> None:
+        if (last := predecessor.status) and (last.state in ("running", "stopped")):
+            last = JobMessage(job=last.job, state="stopped", progress_ratio=0, message="The daemon was reloaded.")
+        self.status = last
 
     def cancel(self) -> None:
         self._cancelled.set()

@@ -12,7 +12,7 @@ from thermotor.cameras.base import Pace
 from thermotor.cameras.decoding import Decoder
 from thermotor.cameras.opening import camera_for
 from thermotor.config.root import Config
-from thermotor.errors import CameraError
+from thermotor.errors import CameraError, DaemonError
 from thermotor.frame import Frame, Unit
 from thermotor.runtime.client import DaemonClient
 from thermotor.store.baselines import baseline_path, write_baseline
@@ -29,14 +29,18 @@ def live_frames(config: Config, motor: str, fps: float) -> Generator[Frame, None
         return
     decoder, last_number, last_seen = Decoder(settings.camera), None, time.monotonic()
     for _ in filter(None, Pace().ticks(fps)):
-        if content := client.request("GET", "motors", motor, "frame.npz"):
+        try:
+            content = client.request("GET", "motors", motor, "frame.npz")
+        except DaemonError:  # it is reloading or restarting
+            content = b""
+        if content:
             arrays = np.load(io.BytesIO(content))
             if arrays["number"] != last_number:
                 last_number, last_seen, unit = arrays["number"], time.monotonic(), Unit(str(arrays["unit"]))
                 palette, span = (decoder.palette, decoder.span_celsius) if unit is Unit.LEVELS else (None, None)
                 yield Frame(arrays["heat"], unit, palette, float(arrays["stray_ratio"]), span)
         if time.monotonic() - last_seen > max(2 * settings.stall_seconds, _PATIENCE_SECONDS):
-            raise CameraError(f"the daemon gets no frames from the camera of {motor}")
+            raise CameraError(f"the daemon has stopped, or gets no frames from the camera of {motor}")
 
 
 def install_baseline(config: Config, motor: str, baseline: Baseline) -> None:

@@ -5,9 +5,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
+from thermotor.config.base import Address
 from thermotor.config.load import load_config
 from thermotor.config.root import Config
 from thermotor.errors import ConfigError, ThermotorError
+from thermotor.listening import listen_on
 from thermotor.log import log
 from thermotor.model.model import Model
 from thermotor.runtime import systemd
@@ -62,11 +64,18 @@ def _next_signal(signals: SimpleQueue[int]) -> int | None:
         return None
 
 
+def _addresses(config: Config) -> dict[str, Address]:
+    return {"http": config.http.listen} | ({"modbus": config.modbus.listen} if config.modbus else {})
+
+
 def _reload(old: Daemon, loading: Future[Prepared], storage: Storage) -> Daemon:
     try:
         config, models = loading.result()
         if (config.node, config.state_dir) != (old.config.node, old.config.state_dir):
             raise ConfigError("node and state_dir change only at a restart")
+        for section, address in _addresses(config).items():
+            if address.port not in {each.port for each in _addresses(old.config).values()}:
+                listen_on(address, section).close()
     except Exception as error:  # noqa: BLE001 (a supervision point)
         log.error("Kept the old configuration: %s", error, exc_info=not isinstance(error, ThermotorError))
         return old
@@ -76,6 +85,9 @@ def _reload(old: Daemon, loading: Future[Prepared], storage: Storage) -> Daemon:
         log.info("Reloaded the configuration")
     except ThermotorError as error:
         log.error("Kept the old configuration: %s", error)
-        new = Daemon(old.config, old.models, storage, old)
+        try:
+            new = Daemon(old.config, old.models, storage, old)
+        except ConfigError as failure:  # as a ConfigError, it would tell systemd not to restart us
+            raise ThermotorError(f"the old configuration no longer works either: {failure}") from failure
     new.start()
     return new

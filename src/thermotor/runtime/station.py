@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from thermotor.baseline import Baseline
@@ -83,8 +84,7 @@ class Station:
             monitor = ours.new_monitor(time.monotonic())
             monitor.restore(self._storage.journal.alarms_of(self.name))
         try:
-            if baseline := read_baseline(self._baseline_path):
-                monitor.adopt(baseline)
+            monitor.adopt(read_baseline(self._baseline_path))
         except CommissioningError as error:
             log.error("%s: %s", self.name, error)
             monitor.set_up_problem = Problem.BASELINE_UNUSABLE
@@ -187,7 +187,11 @@ class Station:
             log.log(level, "%s: %s alarm %s: %s", self.name, message.alarm, message.event, message.message)
             if is_bad_news and self._newest:
                 make_files = self._evidence.prepare(
-                    message, self._newest[0], monitor.observation, monitor.departure.baseline
+                    message,
+                    self._newest[0],
+                    datetime.fromtimestamp(self._frame_unix_seconds or 0, UTC),
+                    monitor.observation,
+                    monitor.departure.baseline,
                 )
                 self._storage.save_snapshot(message.id, make_files)
         headline = (

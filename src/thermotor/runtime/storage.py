@@ -41,6 +41,8 @@ class Storage:
         self.journal.flush()
         if self.trends.take_turn_to_write():
             self._writer.submit(self.trends.write)
+            if self.snapshots.problem:
+                self._writer.submit(self.snapshots.save, "", {})
 
     def close(self) -> None:
         self._writer.shutdown(wait=False, cancel_futures=True)

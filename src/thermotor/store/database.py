@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from thermotor.log import log, log_sparingly
 #: A statement, and the rows of parameters to run it with.
 Change = tuple[str, Iterable[Sequence[Any]]]
 
+_PATIENCE_AT_START_SECONDS = 30.0
+_PATIENCE_SECONDS = 0.2
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -28,7 +31,10 @@ class Database:
         self._connection: sqlite3.Connection | None = None
         self._failure: str | None = None
         self._damage: str | None = None
+        # At the start, the stored state is worth waiting for. Later, an alarm must not wait for a backup's lock.
+        self._patience_seconds = _PATIENCE_AT_START_SECONDS
         self.read("SELECT 1")
+        self._patience_seconds = _PATIENCE_SECONDS
 
     @property
     def problem(self) -> str | None:
@@ -65,7 +71,9 @@ class Database:
 
     def _connect(self) -> sqlite3.Connection:
         if self._connection is None:
-            self._connection = connection = sqlite3.connect(self._path, timeout=0.2, check_same_thread=False)
+            connection = sqlite3.connect(self._path, timeout=self._patience_seconds, check_same_thread=False)
+            connection.text_factory = partial(str, errors="replace")  # one damaged row must not hide the others
+            self._connection = connection
             (version,) = connection.execute("PRAGMA user_version").fetchone()
             if version > len(self._migrations):
                 self.close()
@@ -77,6 +85,7 @@ class Database:
             connection.executescript("PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = FULL")
             for number, script in enumerate(self._migrations[version:], start=version + 1):
                 connection.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT")
+            connection.execute(f"PRAGMA busy_timeout = {round(1000 * _PATIENCE_SECONDS)}")
         return self._connection
 
     def _fail(self, error: sqlite3.DatabaseError) -> None:

@@ -7,14 +7,14 @@ be written is written once that is possible again.
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import dropwhile, islice
+from itertools import islice
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from thermotor.events import AlarmStatus, Event
+from thermotor.events import AlarmStatus, Event, EventKind
 from thermotor.log import log_sparingly
 from thermotor.messages import EventMessage, utc_now
 from thermotor.store.database import Change, Database
@@ -92,9 +92,23 @@ class Journal:
     def waiting_count(self) -> int:
         return len(self._waiting)
 
+    @property
+    def motors(self) -> set[str]:
+        """All that ever had an event."""
+        with self._lock:
+            return set(self._alarms)
+
     def alarms_of(self, motor: str) -> dict[str, AlarmStatus]:
         with self._lock:
             return dict(self._alarms.get(motor, {}))
+
+    def retire_all_but(self, motors: Collection[str]) -> None:
+        """Clear the alarms of motors that are no longer watched, since nothing else ever would."""
+        for motor in self.motors - set(motors):
+            if alarms := self.alarms_of(motor):
+                standing = {name: each.finding for name, each in alarms.items() if each.state.stands}
+                note = "The motor was removed from the configuration."
+                self.record(motor, [Event(name, EventKind.CLEARED, f, note) for name, f in standing.items() if f], {})
 
     def record(
         self, motor: str, events: Sequence[Event], alarms: Mapping[str, AlarmStatus], page: str | None = None
@@ -118,10 +132,11 @@ class Journal:
             self._save()
         return messages
 
-    def waiting(self, after: int, limit: int) -> list[tuple[int, EventMessage]]:
+    def waiting(self, after: int, limit: int, but_motors: Collection[str] = ()) -> list[tuple[int, EventMessage]]:
         """The oldest undelivered events past a position, each with its own."""
         with self._lock:
-            return list(islice(dropwhile(lambda item: item[0] <= after, self._waiting.items()), limit))
+            wanted = (item for item in self._waiting.items() if item[0] > after and item[1].motor not in but_motors)
+            return list(islice(wanted, limit))
 
     def mark_delivered(self, position: int) -> None:
         """It is written at the next `flush`. After a crash before that, the event is sent again."""

@@ -28,12 +28,14 @@ class Snapshots:
                 self._sizes_bytes[each.name] = sum(file.stat().st_size for file in each.rglob("*") if file.is_file())
 
     def save(self, event_id: str, files: Mapping[str, bytes]) -> None:
+        """With no files, this only finds out whether a snapshot could be saved."""
         size_bytes = sum(map(len, files.values()))
         with self._lock:
             try:
                 self._folder.mkdir(exist_ok=True)
                 self._make_room(size_bytes)
-                self._sizes_bytes[event_id] = size_bytes
+                if files:
+                    self._sizes_bytes[event_id] = size_bytes
                 for name, content in files.items():
                     path = self._folder / event_id / name
                     path.parent.mkdir(parents=True, exist_ok=True)

@@ -10,7 +10,8 @@ from starlette.types import ASGIApp
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from thermotor.config.outputs import HttpSettings
-from thermotor.errors import ConfigError, ThermotorError
+from thermotor.errors import ConfigError
+from thermotor.listening import listen_on
 
 _MOST_CONNECTIONS = 256
 # A connection is asked to close after the first, and cut after the second.
@@ -54,14 +55,7 @@ class HttpServer:
     def __init__(
         self, settings: HttpSettings, app: ASGIApp, listen_for_commands: Callable[[], socket.socket | None]
     ) -> None:
-        """Takes the port at once, so that a clash stops the start and is not lost in a thread."""
-        address = settings.listen
-        try:
-            family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
-            port = socket.create_server(address, family=family)
-        except OSError as error:
-            fix = "Set another address under [http] listen."
-            raise ThermotorError(f"cannot listen on {address}: {error.strerror}. {fix}") from error
+        address, port = settings.listen, listen_on(settings.listen, "http")
         # Accepted connections inherit it. Without it, a body waits 40 ms for its headers to be acknowledged.
         port.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.url = f"{settings.scheme}://{address._replace(port=port.getsockname()[1])}"
