@@ -1,5 +1,6 @@
 import json
 import re
+from itertools import product
 
 import cv2
 import numpy as np
@@ -82,3 +83,15 @@ def test_the_sift_model_diagnoses_real_pictures(motor_images):
     model = Model.load("bundled:sift")
     assert model.manifest.features.descriptor == "sift"
     assert model.diagnose(cv2.imread(motor_images / "Rotor-0/r040.bmp")).condition == "locked_rotor"
+
+
+@pytest.mark.parametrize("peak", [20, 24, 51, 102, 160, 185, 212])
+def test_plain_shapes_of_the_motors_size_and_heat_are_unknown(peak):
+    model, verdicts = Model.load(), set()
+    for width, height, sigma in product((55, 65, 80, 95), (45, 52, 60), (1, 4, 9)):
+        box, oval = np.zeros((2, 240, 320), np.float32)
+        cv2.rectangle(box, (160 - width, 125 - height), (160 + width, 125 + height), peak, cv2.FILLED)
+        cv2.ellipse(oval, (160, 125), (width, height), 0, 0, 360, peak, cv2.FILLED)
+        pictures = (model.palette.draw(cv2.GaussianBlur(shape, (0, 0), sigma)) for shape in (box, oval))
+        verdicts |= {model.diagnose(picture).condition for picture in pictures}
+    assert verdicts == {"unknown"}

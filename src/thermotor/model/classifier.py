@@ -48,6 +48,15 @@ def forest_input(words: Floats, statistics: Floats, pattern: Floats, axes: Float
     return np.concatenate((words, statistics, along_axes))
 
 
+def allowance(votes: Floats) -> Floats:
+    """The share of a condition's strangeness limit that a frame may use, from its votes along the last axis.
+
+    A degraded picture of the motor still unites the trees, and a plain shape of the same size splits them.
+    """
+    share: Floats = 0.2 + 0.95 * votes.max(axis=-1)
+    return share
+
+
 def calibrate(votes: Floats, sharpness: float) -> Floats:
     """Votes to probabilities, along the last axis. Random trees disagree even on plain cases."""
     # The floor leaves some chance to a condition that won no tree.

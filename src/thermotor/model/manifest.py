@@ -24,7 +24,7 @@ class ConditionRecord(_Record):
     pictures: int
     #: The least, median and greatest rise of the motor over its background, in the model's unit.
     peak: tuple[float, float, float]
-    #: A frame that the forest gives to this condition is unfamiliar past this.
+    #: A frame that the forest gives to this condition is unfamiliar past this, times its allowance.
     strangeness_limit: Positive
 
 

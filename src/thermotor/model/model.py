@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thermotor.bundled import BUNDLED_PREFIX, LABORATORY_MODEL
+from thermotor.compiled import Floats
 from thermotor.diagnosis import HEALTHY, Diagnosis, Reason
 from thermotor.errors import ModelError
 from thermotor.frame import Frame, as_picture
-from thermotor.model.classifier import Classifier, calibrate
+from thermotor.model.classifier import Classifier, allowance, calibrate
 from thermotor.model.file import read_model, write_model
 from thermotor.model.manifest import Manifest, no_hotter_than
 from thermotor.palette import MAX_STRAY_RATIO, named_palette, palette_of
@@ -76,14 +77,13 @@ class Model:
         features = extract_features(scene, self.manifest.features)
         vector = self.classifier.vector(features)
         votes = self.classifier.forest.probabilities(vector)
-        winner = int(votes.argmax())
-        if not self._is_familiar(features, winner):
+        if not self._is_familiar(features, votes):
             return Diagnosis.unknown(Reason.UNFAMILIAR)
         shares = calibrate(votes.astype(np.float64), self.manifest.sharpness).tolist()
         probabilities = dict(zip(self.conditions, shares, strict=True))
         if scene.peak > self._healthy_up_to and probabilities.get(HEALTHY, 0) > _DOUBTFUL_FROM:
             return Diagnosis.unknown(Reason.HOTTER_THAN_HEALTHY)
-        is_cool = self.conditions[winner] in self._cool_faults
+        is_cool = self.conditions[votes.argmax()] in self._cool_faults
         part_heat_ratio = float(self.classifier.part_heat_forest.probabilities(vector)[1]) if is_cool else 0.0
         return Diagnosis.likeliest(probabilities, part_heat_ratio)
 
@@ -101,10 +101,11 @@ class Model:
             return Reason.BLANK
         return Reason.TOO_HOT if scene.peak > self._too_hot_peak else None
 
-    def _is_familiar(self, features: Features, winner: int) -> bool:
+    def _is_familiar(self, features: Features, votes: Floats) -> bool:
         pose, manifest = features.pose, self.manifest
+        limit = manifest.conditions[votes.argmax()].strangeness_limit
         return (
             manifest.x_spread[0] / _SIZE_MARGIN <= pose.x_spread <= manifest.x_spread[1] * _SIZE_MARGIN
             and manifest.y_spread[0] / _SIZE_MARGIN <= pose.y_spread <= manifest.y_spread[1] * _SIZE_MARGIN
-            and self.classifier.strangeness(features) <= manifest.conditions[winner].strangeness_limit
+            and self.classifier.strangeness(features) <= float(limit * allowance(votes))
         )

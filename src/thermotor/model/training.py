@@ -18,7 +18,7 @@ from thermotor.compiled import Floats
 from thermotor.diagnosis import HEALTHY
 from thermotor.errors import PictureError
 from thermotor.frame import Unit
-from thermotor.model.classifier import Classifier, calibrate, forest_input
+from thermotor.model.classifier import Classifier, allowance, calibrate, forest_input
 from thermotor.model.dataset import Dataset
 from thermotor.model.forest import Forest
 from thermotor.model.manifest import ConditionRecord, Manifest, PaletteRecord, no_hotter_than
@@ -138,7 +138,7 @@ def train_model(
         dimmed = [view for sample in samples for view in sample.dimmed]
         classifier = replace(classifier, part_heat_forest=table.fit_part_heat(classifier, cool_faults, dimmed))
     limits = np.array([condition.strangeness_limit for condition in conditions])
-    right = (votes.argmax(axis=1) == table.labels) & (strangeness <= limits[table.labels])
+    right = (votes.argmax(axis=1) == table.labels) & (strangeness <= limits[table.labels] * allowance(votes))
     x_spread, y_spread = np.array([(view.pose.x_spread, view.pose.y_spread) for view in table.views]).T
     palette = PaletteRecord(name=dataset.palette.name, bgr=dataset.palette.colours.tobytes().hex())
     manifest = Manifest(
