@@ -51,9 +51,10 @@ def forest_input(words: Floats, statistics: Floats, pattern: Floats, axes: Float
 def allowance(votes: Floats) -> Floats:
     """The share of a condition's strangeness limit that a frame may use, from its votes along the last axis.
 
-    A degraded picture of the motor still unites the trees, and a plain shape of the same size splits them.
+    The motor, even between two conditions, draws nearly all votes to those two. A plain shape scatters them.
     """
-    share: Floats = 0.2 + 0.95 * votes.max(axis=-1)
+    scattered = 1 - np.sort(votes, axis=-1)[..., -2:].sum(axis=-1)
+    share: Floats = 1.2 - 2.2 * scattered
     return share
 
 
