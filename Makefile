@@ -19,6 +19,7 @@ test: lint $(MEDIAMTX)
 	$(BIN)/pytest $(ARGS)
 
 # Boots Debian's kernel under QEMU, which takes minutes. The kernel is unpacked into .guest/, and not installed.
+# The tests of the service need root, for debootstrap and chroot.
 test-kernel: $(VENV)
 	@scripts/need-debian qemu-system-x86 busybox-static cpio v4l-utils debootstrap
 	$(BIN)/pytest machine_tests $(ARGS)

@@ -10,13 +10,17 @@ from tests.conftest import data_folder, motor_images, pytest_addoption  # noqa: 
 
 
 @pytest.fixture(scope="session")
-def snapshot():
-    """A second run waits its turn: it would replace the source under the first one's guest."""
+def turn():
+    """A second run waits: it would replace the cached files under the first one's guest."""
     CACHE.mkdir(exist_ok=True)
     with (CACHE / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        take_snapshot()
         yield
+
+
+@pytest.fixture(scope="session")
+def snapshot(turn):
+    take_snapshot()
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from machine_tests.snapshot import THERMOTOR_COMMAND
 from tests.programs import HOST, eventually
 
-_PORT = 9000
+LISTEN = f"{HOST}:9000"
 CONFIG = "/tmp/config.toml"
 
 
@@ -18,8 +18,13 @@ def camera_section(motor="pump1", device="/dev/video0", **keys):
     return "\n".join([f"[motors.{motor}]", "analyse_fps = 2", f"[motors.{motor}.camera]", *lines, ""])
 
 
+def keep_moving(guest, device="/dev/video0"):
+    """The daemon takes vivid's still bars for a frozen picture. The text goes too: it is brighter than any bar."""
+    guest.run(f"/usr/bin/v4l2-ctl -d {device} --set-ctrl horizontal_movement=4,osd_text_mode=2")
+
+
 def configure(guest, *sections):
-    top = f'node = "guest"\nstate_dir = "/tmp/state"\n[http]\nlisten = "{HOST}:{_PORT}"\n'
+    top = f'node = "guest"\nstate_dir = "/tmp/state"\n[http]\nlisten = "{LISTEN}"\n'
     guest.write(CONFIG, top + "".join(sections))
 
 
@@ -84,4 +89,4 @@ class Daemon:
 
 
 def _fetch(path):
-    return f"wget -q -O - http://{HOST}:{_PORT}{path}"
+    return f"wget -q -O - http://{LISTEN}{path}"

@@ -22,7 +22,7 @@ _WITH_ENVIRONMENT = ["/usr/bin/env", *(f"{name}={value}" for name, value in ENVI
 PYTHON_COMMAND = shlex.join([*_WITH_ENVIRONMENT, sys.executable])
 THERMOTOR_COMMAND = shlex.join([*_WITH_ENVIRONMENT, str(THERMOTOR)])
 
-_WARM_UP = """
+WARM_UP = """
 from thermotor.config.root import Config
 from thermotor.runtime.preparation import prepare
 prepare(Config.model_validate({"motors": {"m": {"camera": {"type": "simulated"}}}}))
@@ -34,5 +34,5 @@ def take_snapshot():
     source = _FOLDER / "src"
     shutil.rmtree(source, ignore_errors=True)
     shutil.copytree(REPOSITORY / "src", source, ignore=shutil.ignore_patterns("__pycache__"))
-    for arguments in (["-m", "compileall", "-q", source], ["-c", _WARM_UP]):
+    for arguments in (["-m", "compileall", "-q", source], ["-c", WARM_UP]):
         subprocess.run([sys.executable, *arguments], env=os.environ | ENVIRONMENT, check=True)
