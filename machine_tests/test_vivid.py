@@ -7,24 +7,33 @@ import cv2
 import numpy as np
 import pytest
 
-from machine_tests.daemon import CONFIG, camera_section, configure
+from machine_tests.daemon import CONFIG, camera_section, configure, keep_moving
 from machine_tests.snapshot import ENVIRONMENT, THERMOTOR_COMMAND
 from tests.programs import eventually
 
 SMALL = [320, 180]
 CHECK = f"{THERMOTOR_COMMAND} check --config {CONFIG}"
 DRIVER = "/sys/bus/platform/drivers/vivid"
-# The brightest of vivid's colour bars. Its bytes differ, so a swapped or a lost byte shows.
-WHITE_BAR_COUNTS = 0xBE00
 
 
 def driver_setting(guest, option, device="/dev/video0"):
     return guest.run(f"/usr/bin/v4l2-ctl -d {device} {option}")
 
 
+def brightest_count(guest):
+    """As v4l2-ctl reads it. Its bytes differ, so a swapped or a lost byte shows."""
+    driver_setting(guest, "--set-fmt-video 'pixelformat=Y16 ' --stream-mmap --stream-count 1 --stream-to frame")
+    count = int(np.frombuffer(base64.b64decode(guest.run("base64 frame")), "<u2").max())
+    assert count >> 8 != count & 0xFF
+    return count
+
+
 def test_y16_and_yuyv_are_read_and_only_calibrated_counts_are_celsius(guest, vivid, daemon):
     vivid("n_devs=3 node_types=0x1,0x1,0x1 multiplanar=1,1,1")
     driver_setting(guest, "--set-ctrl saturation=0", "/dev/video2")  # coloured bars are in no palette
+    for number in range(3):
+        keep_moving(guest, f"/dev/video{number}")
+    white_bar = brightest_count(guest)
     daemon.start(
         camera_section("counts", "/dev/video0", profile="y16", size=SMALL),
         camera_section("celsius", "/dev/video1", profile="y16", size=SMALL, kelvin_per_count=0.02),
@@ -37,21 +46,28 @@ def test_y16_and_yuyv_are_read_and_only_calibrated_counts_are_celsius(guest, viv
         assert re.search(f"320/180.*'{fourcc}'", driver_setting(guest, "-V", f"/dev/video{number}"), re.DOTALL)
 
     assert [each["unit"] for each in readings.values()] == ["levels", "celsius", "levels"]
-    assert readings["counts"]["regions"]["frame"]["max"] == WHITE_BAR_COUNTS
-    assert readings["celsius"]["regions"]["frame"]["max"] == pytest.approx(WHITE_BAR_COUNTS * 0.02 - 273.15, abs=0.01)
+    assert readings["counts"]["regions"]["frame"]["max"] == white_bar
+    assert readings["celsius"]["regions"]["frame"]["max"] == pytest.approx(white_bar * 0.02 - 273.15, abs=0.01)
 
 
 def test_the_daemon_recovers_from_an_unbound_driver_and_leaks_nothing(guest, vivid, daemon):
     vivid()
-    daemon.start(camera_section(profile="y16", size=SMALL))
+    daemon.start(camera_section(profile="y16", size=SMALL), "[motors.pump1.alarm]\nno_frames_after_seconds = 1\n")
     daemon.wait_for_frames()
-    before = daemon.resources()
-    for _ in range(5):
+
+    def unplug_and_plug_in():
         guest.run(f"echo vivid.0 > {DRIVER}/unbind")
         daemon.wait_for_problem("/dev/video0 is not there")
         daemon.wait_until(lambda: daemon.metric("thermotor_camera_up") == 0)
+        daemon.wait_until(lambda: daemon.state()["alarms"]["alarms"])
         guest.run(f"echo vivid.0 > {DRIVER}/bind")
+        keep_moving(guest)
         daemon.wait_for_frames(count=2)
+
+    unplug_and_plug_in()  # the first alarm starts the storage thread, which stays
+    before = daemon.resources()
+    for _ in range(4):
+        unplug_and_plug_in()
     print("threads, descriptors, children:", before, daemon.resources())
     assert daemon.resources() == before
     assert daemon.state()["status"]["detail"] is None
