@@ -16,7 +16,7 @@ demo: $(VENV)
 test: lint $(MEDIAMTX)
 	@scripts/need-debian mosquitto mosquitto-clients prometheus systemd git ffmpeg \
 		prometheus-alertmanager docker-compose openssl chromium libfaketime
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 # Boots Debian's kernel under QEMU, which takes minutes. The kernel is unpacked into .guest/, and not installed.
 # The tests of the service need root, for debootstrap and chroot.
