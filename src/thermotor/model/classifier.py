@@ -48,14 +48,13 @@ def forest_input(words: Floats, statistics: Floats, pattern: Floats, axes: Float
     return np.concatenate((words, statistics, along_axes))
 
 
-def allowance(votes: Floats) -> Floats:
-    """The share of a condition's strangeness limit that a frame may use, from its votes along the last axis.
+def allowance(votes: Floats) -> float:
+    """The share of a condition's strangeness limit that a frame may use, from its votes.
 
     The motor, even between two conditions, draws nearly all votes to those two. A plain shape scatters them.
     """
-    scattered = 1 - np.sort(votes, axis=-1)[..., -2:].sum(axis=-1)
-    share: Floats = 1.2 - 2.2 * scattered
-    return share
+    scattered: float = 1 - sum(sorted(votes.tolist())[-2:])
+    return 1.2 - 2.2 * scattered
 
 
 def calibrate(votes: Floats, sharpness: float) -> Floats:

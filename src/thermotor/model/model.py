@@ -107,5 +107,5 @@ class Model:
         return (
             manifest.x_spread[0] / _SIZE_MARGIN <= pose.x_spread <= manifest.x_spread[1] * _SIZE_MARGIN
             and manifest.y_spread[0] / _SIZE_MARGIN <= pose.y_spread <= manifest.y_spread[1] * _SIZE_MARGIN
-            and self.classifier.strangeness(features) <= float(limit * allowance(votes))
+            and self.classifier.strangeness(features) <= limit * allowance(votes)
         )

@@ -138,7 +138,7 @@ def train_model(
         dimmed = [view for sample in samples for view in sample.dimmed]
         classifier = replace(classifier, part_heat_forest=table.fit_part_heat(classifier, cool_faults, dimmed))
     limits = np.array([condition.strangeness_limit for condition in conditions])
-    right = (votes.argmax(axis=1) == table.labels) & (strangeness <= limits[table.labels] * allowance(votes))
+    right = (votes.argmax(axis=1) == table.labels) & (strangeness <= limits[table.labels] * list(map(allowance, votes)))
     x_spread, y_spread = np.array([(view.pose.x_spread, view.pose.y_spread) for view in table.views]).T
     palette = PaletteRecord(name=dataset.palette.name, bgr=dataset.palette.colours.tobytes().hex())
     manifest = Manifest(

@@ -13,6 +13,7 @@ from prometheus_client.registry import Collector
 from thermotor.events import AlarmState
 from thermotor.health import Health, ThermalState
 from thermotor.messages import MotorState
+from thermotor.parallel import giving_way
 
 _LATENCY_BOUNDS_SECONDS = (0.0005, 0.001, 0.002, 0.005, 0.01, 0.025, 0.1, 1.0)
 
@@ -76,7 +77,7 @@ class _NodeCollector(Collector):
             )
         yield GaugeMetricFamily("thermotor_outbox_events", "Events that wait for the broker.", readings.outbox_events)
         yield GaugeMetricFamily("thermotor_storage_ok", "1 while the state folder works.", readings.storage_ok)
-        yield from _motor_metrics(readings.motors)
+        yield from giving_way(_motor_metrics(readings.motors))
 
 
 def _gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
@@ -111,7 +112,7 @@ def _motor_metrics(motors: Mapping[str, MotorReadings]) -> list[Metric]:
         "Time from a frame's arrival to the decision on it.",
         labels=["motor"],
     )
-    for motor, readings in motors.items():
+    for motor, readings in giving_way(motors.items()):
         state = readings.state
         analysed.add_metric([motor], state.status.frames_analysed)
         dropped.add_metric([motor], state.status.frames_dropped)

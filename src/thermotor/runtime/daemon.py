@@ -11,7 +11,7 @@ from thermotor.log import log
 from thermotor.model.model import Model
 from thermotor.outputs.metrics import NodeReadings, make_registry
 from thermotor.outputs.mqtt import MqttLink
-from thermotor.parallel import core_count
+from thermotor.parallel import core_count, giving_way
 from thermotor.runtime.pool import Pool
 from thermotor.runtime.state_folder import listen_for_commands
 from thermotor.runtime.station import Station
@@ -124,7 +124,7 @@ class Daemon:
     def _readings(self) -> NodeReadings:
         return NodeReadings(
             node=self.config.node,
-            motors={name: station.readings() for name, station in self.stations.items()},
+            motors={name: station.readings() for name, station in giving_way(self.stations.items())},
             mqtt_connected=self._mqtt.connected if self._mqtt else None,
             outbox_events=self._storage.journal.waiting_count,
             storage_ok=self._storage.problem is None,

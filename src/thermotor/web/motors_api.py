@@ -13,6 +13,7 @@ from starlette.routing import Route
 
 from thermotor.commands import parse_command, parse_job
 from thermotor.messages import NodeState
+from thermotor.parallel import giving_way
 from thermotor.store.baselines import parse_baseline
 from thermotor.store.trends import PERIODS, Trends
 from thermotor.web.charts import draw_trend
@@ -53,7 +54,9 @@ class MotorsApi:
         return self._motors[name]
 
     def _all_motors(self, _request: Request) -> Response:
-        return json_response(NodeState(node=self._node, motors={name: m.state() for name, m in self._motors.items()}))
+        return json_response(
+            NodeState(node=self._node, motors={name: m.state() for name, m in giving_way(self._motors.items())})
+        )
 
     def _picture(self, request: Request) -> Response:
         is_difference = request.url.path.endswith("difference.jpg")
