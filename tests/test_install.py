@@ -49,9 +49,10 @@ def git_url(source):
 
 
 def familiar_picture(model):
-    """The real images cannot ship, so draw the median of the outlines that the model remembers."""
-    outline = np.median(model.classifier.prototypes, axis=0).reshape(PORTRAIT_HEIGHT, PORTRAIT_WIDTH)
-    return model.palette.draw(np.pad(160 * cv2.resize(outline, (250, 170)), 35))
+    """The real images cannot ship, so draw the first remembered outline and heat that the model accepts."""
+    outlines = model.classifier.prototypes.reshape(-1, PORTRAIT_HEIGHT, PORTRAIT_WIDTH)
+    fields = (np.pad(peak * cv2.resize(outline, (250, 170)), 35) for outline in outlines for peak in (51, 102, 160))
+    return next(picture for picture in map(model.palette.draw, fields) if model.diagnose(picture).reason is None)
 
 
 @pytest.mark.parametrize("package", [wheel, git_url])

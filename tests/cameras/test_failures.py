@@ -54,9 +54,8 @@ def test_each_failure_is_reported_spares_the_other_camera_and_heals(daemon, devi
         assert status(daemon, "other")["health"] == "ok"
         device.set()
         eventually(lambda: not status(daemon)["detail"] and status(daemon)["camera_up"])
-    assert daemon.metric("thermotor_region_temperature_celsius", motor="pump1", statistic="max") == pytest.approx(
-        48, abs=1
-    )
+    hottest = eventually(lambda: daemon.metric("thermotor_region_temperature_celsius", motor="pump1", statistic="max"))
+    assert hottest == pytest.approx(48, abs=1)
     eventually(lambda: resources_of(daemon.process.pid)[1:] == before[1:])
 
 

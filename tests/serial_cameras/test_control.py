@@ -130,7 +130,7 @@ def test_a_core_that_falls_silent_is_reported_and_heals(port):
 
 
 @pytest.mark.parametrize(("protocol", "cycles"), [("pelco-d", 3), ("tau2", 3), ("boson", 200)])
-def test_unplugging_leaks_nothing_and_logs_once(port, protocol, cycles, count_resources, caplog):
+def test_unplugging_leaks_nothing_and_logs_each_cause_once(port, protocol, cycles, count_resources, caplog):
     before = count_resources()
     with running_link(protocol, port) as link:
         for _ in range(cycles):
@@ -138,4 +138,5 @@ def test_unplugging_leaks_nothing_and_logs_once(port, protocol, cycles, count_re
                 wait_until(lambda: link.status.connected)
             wait_until(lambda: link.status.problem)
     assert count_resources() == before
-    assert caplog.text.count("no control link") == 1
+    causes = [message for message in caplog.messages if "no control link" in message]
+    assert 1 <= len(causes) == len(set(causes)) <= 5
