@@ -21,6 +21,7 @@ class MqttSettings(Login):
     key_file: SecretPath | None = None
     topic_prefix: Topic = "thermotor"
     client_id: Annotated[str, Field(pattern=r"^[!-~]{1,128}$")] | None = None
+    try_mqtt5: Flag = True
     heartbeat_seconds: Annotated[Seconds, Field(ge=0.1)] = 10
     commands: Flag = False
     home_assistant: Flag = False

@@ -35,7 +35,7 @@ def run_demo(console: Console, frames: Path | None, *, repeat: bool) -> None:
             {
                 "node": "demo",
                 "state_dir": folder,
-                "mqtt": {"url": f"mqtt://{HOST}:{broker_port}", "heartbeat_seconds": 0.25},
+                "mqtt": {"url": f"mqtt://{HOST}:{broker_port}", "heartbeat_seconds": 0.25, "try_mqtt5": False},
                 "http": {"listen": f"{HOST}:{free_port(19477)}"},
                 "motors": {"motor1": {"camera": scenario.camera, "alarm": ALARM}},
             }

@@ -8,6 +8,7 @@ import ssl
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any, Literal
 
 from paho.mqtt.client import Client, MQTTMessage
@@ -48,10 +49,10 @@ def connect(
     settings: MqttSettings, client_id: str, wake: Callable[[], None], will_topic: str | None = None
 ) -> "Connection":
     """MQTT 5 where the broker has it: only there are we told of a refused message or a retained command."""
-    try:
-        return Connection(settings, client_id, wake, will_topic, MQTTProtocolVersion.MQTTv5)
-    except _VersionRefusedError:
-        return Connection(settings, client_id, wake, will_topic, MQTTProtocolVersion.MQTTv311)
+    if settings.try_mqtt5:
+        with suppress(_VersionRefusedError):
+            return Connection(settings, client_id, wake, will_topic, MQTTProtocolVersion.MQTTv5)
+    return Connection(settings, client_id, wake, will_topic, MQTTProtocolVersion.MQTTv311)
 
 
 class Connection:
