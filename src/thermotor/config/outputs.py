@@ -50,6 +50,10 @@ class MqttSettings(Login):
             raise ValueError("a password needs a username")
         return self
 
+    def root_of(self, node: str) -> str:
+        """What all of a node's topics start with."""
+        return f"{self.topic_prefix}/{node}"
+
     @property
     def url_parts(self) -> SplitResult:
         return split_url(self.url, _BROKER_PORTS)[0]

@@ -42,15 +42,18 @@ class Motor(Protocol):
 
 def topics_in_use(settings: MqttSettings, config: Config) -> set[str]:
     """The retained topics of a running daemon."""
-    root = f"{settings.topic_prefix}/{config.node}"
-    states = (f"{root}/{motor}/{topic}" for motor in config.motors for topic in MotorState.model_fields)
-    return {f"{root}/availability", *states, *_discovery(settings, config)}
+    root = settings.root_of(config.node)
+    return {f"{root}/availability", *_state_topics(root, config.motors), *_discovery(settings, config)}
+
+
+def _state_topics(root: str, motors: Iterable[str]) -> list[str]:
+    return [f"{root}/{motor}/{topic}" for motor in motors for topic in MotorState.model_fields]
 
 
 def _discovery(settings: MqttSettings, config: Config) -> dict[str, str]:
     if not settings.home_assistant:
         return {}
-    root = f"{settings.topic_prefix}/{config.node}"
+    root = settings.root_of(config.node)
     return discovery_messages(config, root, settings.home_assistant_prefix, settings.heartbeat_seconds)
 
 
@@ -80,11 +83,11 @@ class MqttLink:
         #: Off when a successor with the same broker takes over at once.
         self.says_offline = True
         self._settings = settings
-        self._root = f"{settings.topic_prefix}/{config.node}"
+        self._root = settings.root_of(config.node)
         self._client_id = settings.client_id or _default_client_id(config)
         self._discovery = _discovery(settings, config)
         self._motors = motors
-        self._obsolete = {f"{self._root}/{motor}/{topic}": "" for motor in removed for topic in MotorState.model_fields}
+        self._obsolete = dict.fromkeys(_state_topics(self._root, removed), "")
         self._outbox = outbox
         self._wake = threading.Event()
         self._stop = threading.Event()

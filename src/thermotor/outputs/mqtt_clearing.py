@@ -19,7 +19,7 @@ _FLUSH_SECONDS = 15
 
 def clear_topics(settings: MqttSettings, node: str, keep: Collection[str]) -> list[str]:
     """Returns the topics that were cleared."""
-    root, arrived = f"{settings.topic_prefix}/{node}", threading.Event()
+    root, arrived = settings.root_of(node), threading.Event()
     connection, topics = connect(settings, "", arrived.set), []
     try:
         connection.subscribe(
