@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 Bytes = NDArray[np.uint8]
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
+#: A field of heat. A palette's levels stay bytes, which makes each pass over a whole frame several times quicker.
+Heat = Bytes | Floats
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 

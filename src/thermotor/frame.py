@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from thermotor.compiled import Floats
+from thermotor.compiled import Heat
 from thermotor.errors import PictureError
 from thermotor.palette import Palette, named_palette
 
@@ -29,7 +29,7 @@ class Unit(StrEnum):
 class Frame:
     """`heat` is (height, width) and finite. Nobody writes to it once the frame is made."""
 
-    heat: Floats
+    heat: Heat
     unit: Unit
     #: The palette whose levels these are.
     palette: Palette | None = None
@@ -55,10 +55,8 @@ class Frame:
 
     def stretched(self) -> Picture:
         """In colour and in its own span, because a cool motor is all but invisible in the span of a hot one."""
-        palette, coldest = named_palette("dali"), self.heat.min()
-        return palette.draw(
-            (self.heat - coldest) * np.float32(palette.top_level / max(self.heat.max() - coldest, 1e-3))
-        )
+        palette, rise = named_palette("dali"), self.heat - self.heat.min()
+        return palette.draw(rise * np.float32(palette.top_level / max(rise.max(), 1e-3)))
 
     @property
     def ceiling(self) -> float:

@@ -6,7 +6,7 @@ from importlib import resources
 import cv2
 import numpy as np
 
-from thermotor.compiled import Bytes, Floats, kernel, short_kernel
+from thermotor.compiled import Bytes, Heat, kernel, short_kernel
 from thermotor.errors import PictureError
 
 PALETTE_NAMES = ("dali", "white-hot", "black-hot", "iron", "rainbow")
@@ -34,17 +34,25 @@ class Palette:
     def top_level(self) -> int:
         return len(self.colours) - 1
 
-    def levels(self, picture: Bytes) -> Floats:
+    def levels(self, picture: Bytes) -> Bytes:
         """The level of each pixel of a (height, width, 3) BGR picture: that of its nearest colour."""
-        levels = np.empty(picture.shape[:2], np.float32)
+        levels = np.empty(picture.shape[:2], np.uint8)
         _look_up(np.ascontiguousarray(picture).reshape(-1), self._table, levels.reshape(-1))
         return levels
 
     def stray_ratio(self, picture: Bytes) -> float:
         """The share of a BGR picture, black aside, whose colours are not this palette's."""
-        return _stray_ratio(np.ascontiguousarray(picture), self._table, self.colours)
+        return self.stray_ratio_of(patch_means(picture))
 
-    def draw(self, levels: Floats) -> Bytes:
+    def stray_ratio_of(self, patches: Bytes) -> float:
+        """The same, from a picture's `patch_means`."""
+        return _stray_ratio(np.ascontiguousarray(patches), self._table, self.colours)
+
+    def in_limited_range(self) -> "Palette":
+        """As video shows it that puts black at 16 and white at 235."""
+        return palette_of(self.name, np.rint(16 + self.colours * (219 / 255)).astype(np.uint8).tobytes())
+
+    def draw(self, levels: Heat) -> Bytes:
         """The BGR picture of a field of levels, which are rounded and clipped to the palette."""
         return self.colours.take(np.rint(levels).clip(0, self.top_level).astype(np.uint8), axis=0)
 
@@ -104,27 +112,44 @@ def _nearest_levels(colours: Bytes) -> Bytes:
 
 
 @kernel
-def _look_up(bgr: Bytes, table: Bytes, levels: Floats) -> None:
+def _look_up(bgr: Bytes, table: Bytes, levels: Bytes) -> None:
     for pixel in range(len(levels)):
         blue, green, red = bgr[3 * pixel], bgr[3 * pixel + 1], bgr[3 * pixel + 2]
         levels[pixel] = table[np.uint32(red) << 16 | np.uint32(green) << 8 | np.uint32(blue)]
 
 
+def patch_means(picture: Bytes) -> Bytes:
+    """(patches, channels): the mean colours of small squares all over a picture. Means are free of most noise."""
+    return _patch_means(np.ascontiguousarray(picture))
+
+
 @short_kernel
-def _stray_ratio(picture: Bytes, table: Bytes, colours: Bytes) -> float:
-    height, width, _ = picture.shape
+def _patch_means(picture: Bytes) -> Bytes:
+    height, width, channels = picture.shape
     side = min(_PATCH_PIXELS, height, width)
-    coloured = stray = 0
-    for patch in range(_PATCHES_PER_SIDE**2):
-        top = (height - side) * (2 * (patch // _PATCHES_PER_SIDE) + 1) // (2 * _PATCHES_PER_SIDE)
-        left = (width - side) * (2 * (patch % _PATCHES_PER_SIDE) + 1) // (2 * _PATCHES_PER_SIDE)
-        blue = green = red = 0
+    means = np.empty((_PATCHES_PER_SIDE**2, channels), np.uint8)
+    lefts = (width - side) * (2 * np.arange(_PATCHES_PER_SIDE) + 1) // (2 * _PATCHES_PER_SIDE)
+    for band in range(_PATCHES_PER_SIDE):
+        top = (height - side) * (2 * band + 1) // (2 * _PATCHES_PER_SIDE)
+        sums = np.zeros(width * channels, np.uint16)
         for y in range(top, top + side):
-            for x in range(left, left + side):
-                blue += picture[y, x, 0]
-                green += picture[y, x, 1]
-                red += picture[y, x, 2]
-        blue, green, red = blue // side**2, green // side**2, red // side**2
+            row = picture[y].reshape(-1)
+            for at in range(len(sums)):
+                sums[at] += row[at]
+        for column in range(_PATCHES_PER_SIDE):
+            for channel in range(channels):
+                total = np.uint32(0)
+                for x in range(lefts[column], lefts[column] + side):
+                    total += sums[np.uint32(x * channels + channel)]
+                means[band * _PATCHES_PER_SIDE + column, channel] = np.uint32(total) // np.uint32(side**2)
+    return means
+
+
+@short_kernel
+def _stray_ratio(patches: Bytes, table: Bytes, colours: Bytes) -> float:
+    coloured = stray = 0
+    for patch in range(len(patches)):
+        blue, green, red = np.int64(patches[patch, 0]), np.int64(patches[patch, 1]), np.int64(patches[patch, 2])
         if max(blue, green, red) >= _BLACK_BELOW:
             colour = colours[table[red << 16 | green << 8 | blue]]
             distance = (blue - colour[0]) ** 2 + (green - colour[1]) ** 2 + (red - colour[2]) ** 2

@@ -1,5 +1,4 @@
 import json
-import os
 from pathlib import Path
 
 import numpy as np
@@ -33,8 +32,11 @@ class FakeDevice:
         return {"type": "uvc", "device": str(self.path), "profile": "y16", "kelvin_per_count": 0.01, **more}
 
 
+def children_of(pid):
+    return [int(child) for file in Path(f"/proc/{pid}/task").glob("*/children") for child in file.read_text().split()]
+
+
 def resources_of(pid="self"):
     """Threads, descriptors and child processes."""
-    tasks = list(Path(f"/proc/{pid}/task").iterdir())
-    children = sum(len((task / "children").read_text().split()) for task in tasks)
-    return len(tasks), len(os.listdir(f"/proc/{pid}/fd")), children  # noqa: PTH208
+    threads, descriptors = (len(list(Path(f"/proc/{pid}/{name}").iterdir())) for name in ("task", "fd"))
+    return threads, descriptors, len(children_of(pid))

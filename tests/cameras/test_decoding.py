@@ -6,10 +6,9 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter, ValidationError
 
 from thermotor import Model
-from thermotor.cameras.decoding import Decoder
+from thermotor.cameras.decoding import PICTURE_FORMATS, Decoder
 from thermotor.cameras.discovery import suggest_profile
 from thermotor.cameras.opening import first_frame
-from thermotor.cameras.yuv import unpack_yuv422
 from thermotor.config.cameras import CameraSettings
 from thermotor.config.profiles import profiles
 from thermotor.errors import CameraError, ConfigError
@@ -80,7 +79,7 @@ def test_crop_comes_before_turning_and_mirroring():
 @pytest.mark.parametrize("name", PALETTE_NAMES)
 def test_each_palette_gives_its_levels_back_and_feeds_the_bundled_model(motor_images, name):
     palette, model = named_palette(name), Model.load()
-    levels = model.palette.levels(cv2.imread(motor_images / "Fan/f070.bmp")) * palette.top_level / 241
+    levels = model.palette.levels(cv2.imread(motor_images / "Fan/f070.bmp")) * (palette.top_level / 241)
     frame = Decoder(camera(palette=name, span_celsius=[20, 120])).decode(palette.draw(levels))
     assert np.abs(frame.heat - levels).max() <= 1.5
     assert (condition_of(model, frame), frame.calibration) == ("fan_failure", (100 / palette.top_level, 20))
@@ -101,11 +100,35 @@ def test_a_palette_from_a_colour_bar(tmp_path, upright):
 
 
 @pytest.mark.parametrize("fourcc", ["YUYV", "UYVY"])
-def test_wide_yuv_agrees_with_opencv(fourcc):
-    picture = np.random.default_rng(0).integers(0, 256, (4, 360, 3), np.uint8).repeat(2, axis=1)
+@pytest.mark.parametrize(("width", "step"), [(384, 1), (720, 2)])
+def test_yuv_gives_the_levels_of_opencvs_colours(fourcc, width, step):
+    picture = np.random.default_rng(0).integers(0, 256, (40, width // step, 3), np.uint8).repeat(step, axis=1)
     packed = cv2.cvtColor(picture, getattr(cv2, f"COLOR_BGR2YUV_{fourcc}"))
-    expected = cv2.cvtColor(packed, getattr(cv2, f"COLOR_YUV2BGR_{fourcc}"))[:, ::2]
-    assert np.abs(unpack_yuv422(packed, fourcc).astype(int) - expected).max() <= 1
+    decoder = Decoder(camera(crop=[0.25, 0, 0.75, 0.5], rotate_degrees=90))
+    expected = decoder.decode(cv2.cvtColor(packed, getattr(cv2, f"COLOR_YUV2BGR_{fourcc}"))[:, ::step])
+    frame = decoder.decode_bytes(packed.ravel(), fourcc, width, 40)
+    assert np.array_equal(frame.heat, expected.heat)
+    assert frame.stray_ratio > 0.9
+
+
+def packed_as(fourcc, picture):
+    if fourcc == "NV12":
+        luma, blue, red = np.split(packed_as("YU12", picture).ravel(), [64 * 48, 64 * 60])
+        return np.concatenate([luma, np.column_stack([blue, red]).ravel()]).reshape(-1, 64)
+    code = {"BGR3": "BGRA2BGR", "RGB3": "BGR2RGB", "YU12": "BGR2YUV_I420", "GREY": "BGR2GRAY"}
+    packed = cv2.cvtColor(picture, getattr(cv2, f"COLOR_{code.get(fourcc, f'BGR2YUV_{fourcc}')}"))
+    return packed.reshape(len(packed), -1)
+
+
+@pytest.mark.parametrize("fourcc", [each for each in PICTURE_FORMATS if each != "MJPG"])
+@pytest.mark.parametrize("padding_bytes", [0, 64])
+def test_each_uncompressed_format_with_and_without_padded_rows(fourcc, padding_bytes):
+    palette = "white-hot" if fourcc == "GREY" else "dali"
+    rows = np.pad(packed_as(fourcc, named_palette(palette).draw(RAMP)), ((0, 0), (0, padding_bytes)))
+    decoder = Decoder(camera(palette=palette))
+    frame = decoder.decode_bytes(rows.ravel(), fourcc, 64, 48, rows.shape[1])
+    assert (np.abs(frame.heat - RAMP).mean(), frame.stray_ratio) == (pytest.approx(0, abs=1), 0)
+    assert decoder.decode_bytes(rows.ravel()[:-1], fourcc, 64, 48, rows.shape[1]) is None
 
 
 @pytest.mark.parametrize("fourcc", ["YUYV", "MJPG"])
@@ -136,6 +159,7 @@ def test_a_cut_off_frame_is_never_decoded(fourcc, share):
     [
         ({"profile": "dali"}, "choose from dali-t4"),
         ({"format": "Y16"}, 'add pixels = "counts"'),
+        ({"format": "YUYV", "size": [321, 240]}, "even width"),
         ({"profile": "lepton3", "size": [160, 120]}, "telemetry"),
         ({"profile": "p2-pro", "size": [256, 192]}, "heat_rows"),
         ({"type": "rtsp", "url": "rtsp://admin:se/cret@camera/live"}, "percent-encode"),

@@ -1,8 +1,7 @@
-"""What users of such cameras have reported, played by a fake driver under the real capture process."""
+"""What users of such cameras have reported, played by a fake driver under the real daemon."""
 
 import json
 import os
-import select
 import threading
 from contextlib import closing
 from itertools import islice
@@ -11,11 +10,12 @@ import cv2
 import numpy as np
 import pytest
 
+from tests.cameras.fake_driver import fake_v4l2
 from tests.cameras.fakes import DRIVER, FakeDevice, resources_of
 from tests.cameras.test_decoding import camera
 from tests.daemon.motors import simulated
 from tests.programs import eventually
-from thermotor.cameras.base import Pace
+from thermotor.cameras.base import Pace, decoded
 from thermotor.cameras.opening import camera_for, first_frame
 from thermotor.errors import CameraError
 from thermotor.palette import named_palette
@@ -24,6 +24,7 @@ from thermotor.palette import named_palette
 @pytest.fixture
 def device(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", DRIVER["PYTHONPATH"])
+    fake_v4l2.install(monkeypatch.setattr)
     return FakeDevice(tmp_path / "dev/video0").set()
 
 
@@ -44,7 +45,7 @@ def test_each_failure_is_reported_spares_the_other_camera_and_heals(daemon, devi
     failures = [
         (device.unplug, "is not there"),
         (lambda: device.set("hang"), "has stalled"),
-        (lambda: device.set("crash"), "crashed its reader"),
+        (lambda: device.set("damage"), "only short or unusable"),
         (lambda: device.set("cut"), "only short"),
         (lambda: device.set(size=(320, 240)), "only short"),
     ]
@@ -69,23 +70,18 @@ def test_a_frozen_camera_is_opened_again(daemon, device):
 
 def test_a_camera_that_will_not_reopen_calls_a_person(daemon, device):
     watching(daemon, device, "[motors.pump1.alarm]\nno_frames_after_seconds = 0.1\n")
-    device.set("not open", size=(80, 60))
+    device.set("not start", size=(80, 60))
     eventually(lambda: daemon.metric("thermotor_alarm_active", motor="pump1", alarm="monitor"))
     eventually(lambda: "power is cycled" in status(daemon)["detail"])
 
 
-def test_the_capture_process_ends_with_a_killed_daemon(daemon, device):
-    watching(daemon, device)
-    device.set("hang")
-    tasks = os.scandir(f"/proc/{daemon.process.pid}/task")
-    (child,) = [pid for task in tasks for pid in open(f"{task.path}/children").read().split()]  # noqa: PTH123, SIM115
-    with closing(os.fdopen(os.pidfd_open(int(child)))) as process:
-        daemon.kill()
-        assert select.select([process], [], [], 60)[0]
+def test_frames_that_the_driver_had_no_room_for_count_as_lost(device):
+    with closing(camera_for(camera(**device.set("lose two").settings()))(Pace())) as frames:
+        assert [load is None for load in islice(frames, 7)] == [False, True, True, False, True, True, False]
 
 
 def test_a_shutter_pause_is_not_a_failure(device):
-    with closing(camera_for(camera(**device.set("pause").settings()))(Pace())) as frames:
+    with closing(decoded(camera_for(camera(**device.set("pause").settings()))(Pace()))) as frames:
         assert [frame.unit for frame in islice(frames, 10)] == ["celsius"] * 10
 
 
@@ -94,13 +90,13 @@ def test_a_camera_is_followed_to_its_new_number(device):
     link.parent.mkdir(parents=True)
     link.symlink_to(device.path)
     open_camera = camera_for(camera(**device.settings()))
-    assert next(open_camera(Pace())).heat.shape == (120, 160)
+    assert next(open_camera(Pace()))().heat.shape == (120, 160)
 
     link.unlink()  # and video0 is now someone else's camera
     with pytest.raises(CameraError, match="is not there"):
         next(open_camera(Pace()))
     link.symlink_to(FakeDevice(device.path.with_name("video1")).set(size=(80, 60)).path)
-    assert next(open_camera(Pace())).heat.shape == (60, 80)
+    assert next(open_camera(Pace()))().heat.shape == (60, 80)
 
 
 @pytest.mark.parametrize(
@@ -108,6 +104,9 @@ def test_a_camera_is_followed_to_its_new_number(device):
     [
         ({}, {"size": [320, 256]}, "gives Y16 160x120, which is not the configured.*offers: Y16 160x120"),
         ({"format": "YUYV"}, {}, "gives YUYV 160x120, which is not the configured"),
+        ({}, {"profile": "dali-t8", "kelvin_per_count": None}, 'not pictures. Set profile = "y16"'),
+        ({"format": "BA81"}, {"profile": "dali-t8", "kelvin_per_count": None}, "none of the formats.*BA81 160x120"),
+        ({"errno": "ENOSPC"}, {}, "no bandwidth.*another USB controller"),
         ({"errno": "EBUSY"}, {}, "is busy.*fuser"),
         ({"errno": "EACCES"}, {}, "no permission.*usermod"),
     ],
@@ -123,7 +122,7 @@ def test_unplugging_again_and_again_leaks_nothing(device):
         frames = open_camera(Pace())
         next(frames)
         device.unplug()
-        with pytest.raises(CameraError, match="gives no frames"):
+        with pytest.raises(CameraError, match="is not there"):
             list(frames)
         counts.add(resources_of())
         device.set()
@@ -137,7 +136,7 @@ def test_a_watched_folder_never_gives_a_half_written_picture(tmp_path):
     (tmp_path / "last year.jpg").write_bytes(jpeg(200))
     os.utime(tmp_path / "last year.jpg", (0, 0))
     pace, levels = Pace(), []
-    frames = camera_for(camera(type="files", path=tmp_path, watch=True))(pace)
+    frames = decoded(camera_for(camera(type="files", path=tmp_path, watch=True))(pace))
     (tmp_path / "IR_1.jpg").write_bytes(jpeg(20))
     watcher = threading.Thread(target=lambda: [levels.append(frame.heat.mean()) for frame in frames])
     watcher.start()

@@ -11,6 +11,10 @@ def started_pool(workers):
     return pool
 
 
+def loader(frame):
+    return None if frame is None else lambda: frame
+
+
 def test_the_newest_frame_wins_and_the_others_are_counted():
     started, may_finish, seen = threading.Event(), threading.Event(), []
 
@@ -21,10 +25,10 @@ def test_the_newest_frame_wins_and_the_others_are_counted():
 
     pool = started_pool(4)
     lane = pool.lane("pump", work)
-    lane.offer(1)
+    lane.offer(loader(1))
     started.wait()
     for frame in (2, 3, None, 4):
-        lane.offer(frame)
+        lane.offer(loader(frame))
     may_finish.set()
     eventually(lambda: lane.busy_since is None)
     pool.stop(5)
@@ -36,7 +40,7 @@ def test_results_keep_frame_order_on_many_workers():
     lanes = [pool.lane(name, partial(lambda into, frame, _: into.append(frame), seen[name])) for name in seen]
     for frame in range(30_000):
         for lane in lanes:
-            lane.offer(frame)
+            lane.offer(loader(frame))
     eventually(lambda: all(lane.busy_since is None for lane in lanes))
     pool.stop(5)
     for lane in lanes:
@@ -49,18 +53,18 @@ def test_a_frame_that_breaks_the_analysis_does_not_end_the_worker():
     pool, seen = started_pool(1), []
     lane = pool.lane("pump", lambda frame, _: seen.append(1 / frame))
     for frame in (0, 2):
-        lane.offer(frame)
+        lane.offer(loader(frame))
         eventually(lambda: lane.busy_since is None)
     pool.stop(5)
     assert (seen, lane.failed) == ([0.5], 1)
 
 
-def test_only_a_waiting_frame_that_is_young_spares_the_next_its_decoding(monkeypatch):
-    now = [0.0]
-    monkeypatch.setattr("time.monotonic", lambda: now[0])
-    lane = Pool(1).lane("pump", print)
-    assert not lane.has_fresh_frame()
-    lane.offer(1)
-    assert lane.has_fresh_frame()
-    now[0] += 0.2
-    assert not lane.has_fresh_frame()
+def test_an_overtaken_frame_is_never_decoded_and_an_unusable_one_counts_as_dropped():
+    pool, seen = Pool(1), []
+    lane = pool.lane("pump", lambda frame, _: seen.append(frame))
+    lane.offer(partial(seen.append, "overtaken"))
+    lane.offer(partial(seen.append, "unusable"))
+    pool.start()
+    eventually(lambda: lane.busy_since is None)
+    pool.stop(5)
+    assert (seen, lane.dropped) == (["unusable"], 2)

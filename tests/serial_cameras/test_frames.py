@@ -18,7 +18,7 @@ def open_sensor(port, pace=None):
 
 
 def next_intact(frames):
-    return next(filter(None, frames))
+    return next(filter(None, frames))()
 
 
 @pytest.mark.parametrize("listens", [True, False])

@@ -4,14 +4,29 @@ import random
 import threading
 import time
 from collections.abc import Callable, Generator
+from contextlib import closing
 from dataclasses import dataclass, field
 
 from thermotor.frame import Frame
 
+#: Decodes a frame. None is one that is cut off or is no evidence. The work is put off so that workers do it, and only
+#: for frames that are not overtaken. One camera's loaders are called one at a time, in order, and can raise
+#: CameraError.
+Loader = Callable[[], Frame | None]
 #: A camera is a generator: it opens at the first `next`, raises CameraError when it fails, ends when a
-#: recording does, and lets go of its device when it is closed. Each yield is a frame, or None for one that
-#: was lost or is no evidence.
-Frames = Generator[Frame | None, None, None]
+#: recording does, and lets go of its device when it is closed. It yields None for each frame that was lost.
+Frames = Generator[Loader | None, None, None]
+
+# A Boson takes 10 s to boot, and a stream as long to reach a key frame.
+FIRST_FRAME_SECONDS = 15
+# A shutter calibration stops the frames for up to 3 s.
+NEXT_FRAME_SECONDS = 3.8
+
+
+def decoded(frames: Frames) -> Generator[Frame, None, None]:
+    """A camera's usable frames, for a caller that has no workers."""
+    with closing(frames):
+        yield from (frame for load in frames if load and (frame := load()))
 
 
 @dataclass(slots=True)
@@ -21,12 +36,10 @@ class Pace:
     stop: threading.Event = field(default_factory=threading.Event)
     #: The most frames a second that are wanted.
     wanted_fps: float | None = None
-    #: Whether the workers are so far behind that decoding another frame now would only add to that.
-    is_overloaded: Callable[[], bool] = bool
     _due_seconds: float = 0.0
 
     def wants_frame(self) -> bool:
-        """Ask before decoding each frame."""
+        """Ask for each frame."""
         if self.wanted_fps is None:
             return True
         now, period = time.monotonic(), 1 / self.wanted_fps
@@ -41,5 +54,5 @@ class Pace:
         due = time.monotonic() + random.random() * min(1 / fps, 0.1)  # cameras are not in step with each other
         while not self.stop.wait(max(due - time.monotonic(), 0)):
             # A video driver holds a few frames for a reader that is late, and loses the older ones.
-            yield (time.monotonic() - due) * fps < 4 and not self.is_overloaded()
+            yield (time.monotonic() - due) * fps < 4
             due += 1 / fps

@@ -63,7 +63,7 @@ def find_serial_devices() -> list[Found]:
     return found
 
 
-def suggest_profile(usb_id: str | None, modes: dict[str, list[tuple[int, int]]]) -> str:
+def suggest_profile(usb_id: str | None, modes: v4l2.Modes) -> str:
     for name, profile in profiles().items():
         size = profile.settings.get("size")
         if usb_id in profile.usb_ids and (not size or tuple(size) in modes.get(profile.settings["format"], ())):

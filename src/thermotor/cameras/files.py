@@ -1,16 +1,18 @@
 """A folder of pictures, a video or a dump of raw frames, played like a camera."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from thermotor.cameras.base import Frames, Pace
+from thermotor.cameras.base import Frames, Loader, Pace
 from thermotor.cameras.decoding import Decoder
-from thermotor.cameras.recordings import Loader, open_recording
+from thermotor.cameras.recordings import Recording, open_recording
 from thermotor.config.cameras import FilesCamera
 from thermotor.errors import CameraError, PictureError
+from thermotor.frame import Frame
 from thermotor.log import log_sparingly
 
 _DEFAULT_FPS = 10
@@ -18,26 +20,30 @@ _LONGEST_HEADER_BYTES = 64
 
 
 def play_files(settings: FilesCamera, pace: Pace) -> Frames:
-    decoder, ticks, listed_at = Decoder(settings), None, None
+    decoder, ticks, listed_at, skipped_in_a_row = Decoder(settings), None, None, 0
+
+    def load_or_skip(load: Loader) -> Frame | None:
+        nonlocal skipped_in_a_row
+        try:
+            frame = load()
+        except PictureError as error:
+            skipped_in_a_row += 1
+            if skipped_in_a_row >= length:
+                raise CameraError(str(error)) from error
+            log_sparingly(settings.path, "Skipped %s", error)
+            return None
+        skipped_in_a_row = 0
+        return frame
+
     while True:
         # Listing a large folder takes longer than a frame lasts, so it is listed again only if it has changed.
         if (changed_at := _folder_changed_at(settings.path)) is None or changed_at != listed_at:
-            loaders, fps = _open(settings, decoder)
-            loaders, listed_at = loaders if changed_at is None else list(loaders), changed_at
-        ticks = ticks or pace.ticks(settings.fps or fps)
-        has_worked, failure = False, None
-        for load, on_time in zip(loaders, ticks, strict=False):
-            if not pace.wants_frame():
-                continue
-            try:
-                frame = load() if on_time else None
-            except PictureError as error:
-                log_sparingly(settings.path, "Skipped %s", error)
-                frame, failure = None, error
-            has_worked |= frame is not None
-            yield frame
-        if failure and not has_worked:
-            raise CameraError(str(failure))
+            recording, listed_at = _open(settings, decoder), changed_at
+            frames, length = recording.frames if changed_at is None else list(recording.frames), recording.length
+        ticks = ticks or pace.ticks(settings.fps or 1 / recording.interval_seconds)
+        for (_, load), on_time in zip(frames, ticks, strict=False):
+            if pace.wants_frame():
+                yield partial(load_or_skip, load) if on_time else None
         if pace.stop.is_set() or not settings.loop:
             return
 
@@ -46,30 +52,38 @@ def _folder_changed_at(path: Path) -> int | None:
     return path.stat().st_mtime_ns if path.is_dir() else None
 
 
-def _open(settings: FilesCamera, decoder: Decoder) -> tuple[Iterable[Loader], float]:
+def _open(settings: FilesCamera, decoder: Decoder) -> Recording:
     try:
         if settings.path.suffix.lower() == ".raw":
-            return _raw_frames(settings.path, settings, decoder), _DEFAULT_FPS
+            return _open_raw(settings.path, settings, decoder)
         fps = settings.fps or (_DEFAULT_FPS if settings.path.is_dir() else None)
-        recording = open_recording(settings.path, decoder, fps and 1 / fps, _DEFAULT_FPS)
+        return open_recording(settings.path, decoder, fps and 1 / fps, _DEFAULT_FPS)
     except PictureError as error:
         raise CameraError(str(error)) from error
-    return (load for _, load in recording.frames), 1 / recording.interval_seconds
 
 
-def _raw_frames(path: Path, settings: FilesCamera, decoder: Decoder) -> Iterator[Loader]:
+def _open_raw(path: Path, settings: FilesCamera, decoder: Decoder) -> Recording:
     """Frames end to end, as `v4l2-ctl --stream-to` saves them, after a short header if there is one."""
     if settings.size is None or settings.format in (None, "MJPG"):
         raise CameraError(f"{path} is raw: give the camera a profile, or an uncompressed format and a size")
     fourcc, (width, height) = str(settings.format), settings.size
-    length = 2 * width * height
+    frame_bytes = 2 * width * height
+
+    def load(index: int) -> Frame | None:
+        with _explaining(path):
+            data = np.fromfile(path, np.uint8, frame_bytes, offset=header_bytes + index * frame_bytes)
+        return decoder.decode_bytes(data, fourcc, width, height)
+
+    with _explaining(path):
+        count, header_bytes = divmod(path.stat().st_size, frame_bytes)
+    if not count or header_bytes > _LONGEST_HEADER_BYTES:
+        raise CameraError(f"{path} does not hold whole frames of {width}x{height}")
+    return Recording(((index / _DEFAULT_FPS, partial(load, index)) for index in range(count)), count, 1 / _DEFAULT_FPS)
+
+
+@contextmanager
+def _explaining(path: Path) -> Iterator[None]:
     try:
-        with path.open("rb") as file:
-            count, header_bytes = divmod(path.stat().st_size, length)
-            if not count or header_bytes > _LONGEST_HEADER_BYTES:
-                raise CameraError(f"{path} does not hold whole frames of {width}x{height}")
-            file.seek(header_bytes)
-            for _ in range(count):
-                yield partial(decoder.decode_bytes, np.fromfile(file, np.uint8, length), fourcc, width, height)
+        yield
     except OSError as error:
         raise CameraError(f"{path}: {error.strerror}") from error

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 
-from thermotor.cameras.base import Frames, Pace
+from thermotor.cameras.base import Frames, Pace, decoded
 from thermotor.cameras.files import play_files
+from thermotor.cameras.rtsp import read_stream
 from thermotor.cameras.serial.frames import read_serial
 from thermotor.cameras.simulated import play_simulation
-from thermotor.cameras.video import Device, read_stream
+from thermotor.cameras.uvc import Device
 from thermotor.cameras.watched import watch_folder
 from thermotor.config.cameras import CameraSettings, FilesCamera, RtspCamera, SimulatedCamera, UvcCamera
 from thermotor.config.serial import SerialCamera
@@ -39,8 +40,8 @@ def first_frame(settings: CameraSettings) -> Frame:
     timer = threading.Timer(_FRAME_WITHIN_SECONDS, pace.stop.set)
     timer.start()
     try:
-        with closing(camera_for(settings)(pace)) as frames:
-            if frame := next(filter(None, frames), None):
+        with closing(decoded(camera_for(settings)(pace))) as frames:
+            if frame := next(frames, None):
                 return frame
     finally:
         timer.cancel()

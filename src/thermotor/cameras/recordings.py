@@ -1,6 +1,6 @@
 """Recordings: a folder of lossless pictures that are named by their UTC times, or any folder or video."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -10,6 +10,7 @@ from statistics import median
 
 import cv2
 
+from thermotor.cameras.base import Loader
 from thermotor.cameras.decoding import Decoder
 from thermotor.config.base import check_name
 from thermotor.config.cameras import CameraSettings
@@ -22,10 +23,6 @@ from thermotor.pictures import PICTURE_SUFFIXES, encode_lossless, find_pictures,
 _NAME_FORMAT = "%Y%m%dT%H%M%S.%fZ"
 # Some containers only estimate their length.
 _WHOLE_VIDEO_SHARE = 0.9
-
-
-#: Decodes a frame, or raises PictureError. None is a frame that is no evidence.
-Loader = Callable[[], Frame | None]
 
 
 def label_folder(root: Path, label: str) -> Path:
@@ -53,7 +50,7 @@ def save_frame(folder: Path, frame: Frame, time: datetime) -> int:
 
 @dataclass(frozen=True, slots=True)
 class Recording:
-    #: Seconds from the start, and the frame.
+    #: Seconds from the start, and the frame. A damaged one raises PictureError.
     frames: Iterator[tuple[float, Loader]]
     length: int
     interval_seconds: float

@@ -1,6 +1,7 @@
 """The drawn motor, following a script in real time."""
 
 from bisect import bisect_right
+from functools import partial
 from itertools import accumulate
 
 from thermotor.cameras.base import Frames, Pace
@@ -17,4 +18,4 @@ def play_simulation(settings: SimulatedCamera, pace: Pace) -> Frames:
         step = settings.script[bisect_right(ends_seconds, tick / settings.fps % ends_seconds[-1])]
         motor.run(step.condition, 1 / settings.fps, time_constant_seconds=settings.time_constant_seconds)
         if pace.wants_frame():
-            yield Frame(motor.picture(), Unit.CELSIUS) if on_time else None
+            yield partial(Frame, motor.picture(), Unit.CELSIUS) if on_time else None

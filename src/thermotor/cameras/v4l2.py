@@ -1,24 +1,54 @@
-"""The few V4L2 calls that OpenCV does not offer. Numbers and layouts are those of linux/videodev2.h."""
+"""Video4Linux's calls. Numbers and layouts are those of linux/videodev2.h on 64-bit machines.
+
+OpenCV's reader would not do: it passes on a frame that the driver has marked as cut off or damaged, cannot set the TV
+standard, and waits in a call that no other thread can end.
+"""
 
 import errno
-import fcntl
 import os
+import select
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from fcntl import ioctl
 from itertools import count
+from mmap import PROT_READ, mmap
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 _READ, _WRITE = 2, 1
+_BUFFER = struct.Struct("IIII40xIII4xI12x")  # index, type, bytesused, flags, sequence, memory, offset, length
 _ENUM_FMT = (_READ | _WRITE, 2, struct.Struct("III32s4s16x"))
+_S_FMT = (_READ | _WRITE, 5, struct.Struct("I4xII4s4xI180x"))  # type, width, height, pixelformat, bytesperline
 _REQBUFS = (_READ | _WRITE, 8, struct.Struct("III8x"))
+_QUERYBUF, _QBUF, _DQBUF = ((_READ | _WRITE, number, _BUFFER) for number in (9, 15, 17))
+_STREAMON = (_WRITE, 18, struct.Struct("i"))
 _S_STD = (_WRITE, 24, struct.Struct("Q"))
 _S_INPUT = (_READ | _WRITE, 39, struct.Struct("i"))
 _ENUM_FRAMESIZES = (_READ | _WRITE, 74, struct.Struct("I4sIII24x"))
 
 _VIDEO_CAPTURE = _MEMORY_MMAP = _SIZE_DISCRETE = 1
+_FLAG_ERROR = 0x40
 _STANDARDS = {"PAL": 0xFF, "NTSC": 0xB000}
+_BUFFER_COUNT = 4
+
+#: The sizes of each format that can be captured. Sizes are empty where the driver gives a range.
+Modes = dict[str, list[tuple[int, int]]]
+
+
+class Mode(NamedTuple):
+    fourcc: str
+    width: int
+    height: int
+    #: From one row to the next, padding included; 0 in a compressed format.
+    row_bytes: int = 0
+
+
+class Buffer(NamedTuple):
+    #: Counts the frames that the driver saw, including those that it had no room for.
+    sequence: int
+    #: Empty if the driver knows it to be damaged.
+    data: bytes
 
 
 @contextmanager
@@ -30,30 +60,12 @@ def opened(device: Path) -> Iterator[int]:
         os.close(descriptor)
 
 
-def _call(descriptor: int, request: tuple[int, int, struct.Struct], *values: object) -> tuple[Any, ...]:
-    direction, number, layout = request
-    buffer = bytearray(layout.pack(*values) if values else layout.size)
-    fcntl.ioctl(descriptor, direction << 30 | layout.size << 16 | ord("V") << 8 | number, buffer)
-    return layout.unpack(buffer)
-
-
-def _enumerate(descriptor: int, request: tuple[int, int, struct.Struct], *values: object) -> Iterator[tuple[Any, ...]]:
-    for index in count():
-        try:
-            yield _call(descriptor, request, index, *values)
-        except OSError as error:
-            if error.errno not in (errno.EINVAL, errno.ENOTTY):  # the end of the list, or no list
-                raise
-            return
-
-
 def format_name(fourcc: bytes) -> str:
     """The top bit marks a format's big-endian twin, which must not pass for the format itself."""
     return bytes(byte & 0x7F for byte in fourcc).decode().strip() + ("-BE" if fourcc[3] & 0x80 else "")
 
 
-def list_modes(descriptor: int) -> dict[str, list[tuple[int, int]]]:
-    """The sizes of each format that can be captured. Sizes are empty where the driver gives a range."""
+def list_modes(descriptor: int) -> Modes:
     return {
         format_name(fourcc): [
             (width, height)
@@ -64,7 +76,7 @@ def list_modes(descriptor: int) -> dict[str, list[tuple[int, int]]]:
     }
 
 
-def describe_modes(modes: dict[str, list[tuple[int, int]]]) -> str:
+def describe_modes(modes: Modes) -> str:
     """Formats with the same sizes share an entry: a driver can have dozens."""
     names_by_sizes: dict[str, list[str]] = {}
     for name, sizes in modes.items():
@@ -82,3 +94,61 @@ def select_input(descriptor: int, number: int | None, standard: str | None) -> N
         _call(descriptor, _S_INPUT, number)
     if standard is not None:
         _call(descriptor, _S_STD, _STANDARDS[standard])
+
+
+def set_mode(descriptor: int, fourcc: str, size: tuple[int, int]) -> Mode:
+    """Returns what the driver chose. It takes the nearest mode that it has, and reports no error."""
+    _, width, height, chosen, row_bytes = _call(descriptor, _S_FMT, _VIDEO_CAPTURE, *size, fourcc.ljust(4).encode(), 0)
+    return Mode(format_name(chosen), width, height, row_bytes)
+
+
+class Stream:
+    """Runs until it and its descriptor are closed."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+        self._poll = select.poll()
+        self._poll.register(descriptor, select.POLLIN)
+        self._memories: list[mmap] = []
+        with ExitStack() as undo:
+            undo.callback(self.close)
+            granted, *_ = _call(descriptor, _REQBUFS, _BUFFER_COUNT, _VIDEO_CAPTURE, _MEMORY_MMAP)
+            for index in range(granted):
+                *_, offset, length = self._call_on_buffer(_QUERYBUF, index)
+                self._memories.append(mmap(descriptor, length, prot=PROT_READ, offset=offset))
+                self._call_on_buffer(_QBUF, index)
+            _call(descriptor, _STREAMON, _VIDEO_CAPTURE)
+            undo.pop_all()
+
+    def read(self, timeout_seconds: float) -> Buffer | None:
+        """The oldest frame that waits, or None if none comes in time."""
+        if not self._poll.poll(1000 * timeout_seconds):
+            return None
+        index, _, used_bytes, flags, sequence, *_ = self._call_on_buffer(_DQBUF, 0)
+        data = b"" if flags & _FLAG_ERROR else self._memories[index][:used_bytes]
+        self._call_on_buffer(_QBUF, index)
+        return Buffer(sequence, data)
+
+    def close(self) -> None:
+        for memory in self._memories:
+            memory.close()
+
+    def _call_on_buffer(self, request: tuple[int, int, struct.Struct], index: int) -> tuple[Any, ...]:
+        return _call(self._descriptor, request, index, _VIDEO_CAPTURE, 0, 0, 0, _MEMORY_MMAP, 0, 0)
+
+
+def _call(descriptor: int, request: tuple[int, int, struct.Struct], *values: object) -> tuple[Any, ...]:
+    direction, number, layout = request
+    buffer = bytearray(layout.pack(*values))
+    ioctl(descriptor, direction << 30 | layout.size << 16 | ord("V") << 8 | number, buffer)
+    return layout.unpack(buffer)
+
+
+def _enumerate(descriptor: int, request: tuple[int, int, struct.Struct], *values: object) -> Iterator[tuple[Any, ...]]:
+    for index in count():
+        try:
+            yield _call(descriptor, request, index, *values)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTTY):  # the end of the list, or no list
+                raise
+            return

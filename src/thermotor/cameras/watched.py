@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from thermotor.cameras.base import Frames, Pace
@@ -39,12 +40,12 @@ def watch_folder(settings: FilesCamera, pace: Pace) -> Frames:
         for path in [path for path, stamp in now.items() if before.get(path) == stamp != handled.get(path)]:
             handled[path] = now[path]
             try:
-                frame = decoder.decode(read_picture(path))
+                picture = read_picture(path)
             except PictureError as error:  # if its writer only paused, its stamp will change again
                 log_sparingly(settings.path, "Skipped %s", error)
                 continue
             if _stamp(path) == now[path]:
-                yield frame
+                yield partial(decoder.decode, picture)
                 if pace.stop.wait(_BETWEEN_PICTURES_SECONDS):
                     return
         before = now

@@ -1,5 +1,10 @@
-"""Packed YUV 4:2:2, as analog grabbers and most UVC cameras give it, to BGR."""
+"""Packed YUV 4:2:2, as analog grabbers and most UVC cameras give it, straight to a palette's levels.
 
+Two neighbouring pixels share four bytes: a brightness each, and one colour. Pictures here are (height, pairs, 4),
+and contiguous.
+"""
+
+from functools import cache
 from typing import cast
 
 import cv2
@@ -7,33 +12,54 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thermotor.compiled import Bytes, kernel
+from thermotor.palette import Palette, patch_means
 
-# A wider picture is a thermal sensor scaled up, and has one colour for each pair of pixels anyway.
-_HALVED_FROM_COLUMNS = 640
+FORMATS = {"YUYV": cv2.COLOR_YUV2BGR_YUYV, "UYVY": cv2.COLOR_YUV2BGR_UYVY}
 
 
-def unpack_yuv422(packed: Bytes, fourcc: str) -> Bytes:
-    """(height, width, 2) in YUYV or UYVY order. A wide picture comes out half as wide."""
-    height, width, _ = packed.shape
-    if width < _HALVED_FROM_COLUMNS:
-        return cast(Bytes, cv2.cvtColor(packed, cv2.COLOR_YUV2BGR_YUYV if fourcc == "YUYV" else cv2.COLOR_YUV2BGR_UYVY))
-    pairs = np.ascontiguousarray(packed).reshape(-1).view("<u4")
-    colours = _colour_of_pairs(pairs, 0 if fourcc == "YUYV" else 8)
-    return cast(Bytes, cv2.cvtColor(colours.view(np.uint8).reshape(height, width // 2, 4), cv2.COLOR_BGRA2BGR))
+def levels_of(pairs: Bytes, fourcc: str, palette: Palette, *, halve: bool) -> Bytes:
+    """The same as converting to BGR first. With `halve`, each pair gives one level, of its mean brightness."""
+    words = pairs.view("<u4")[..., 0]
+    levels = np.empty((len(words), words.shape[1] * (1 if halve else 2)), np.uint8)
+    _look_up(words, fourcc == "UYVY", _table(palette), levels)
+    return levels
+
+
+def patch_colours(pairs: Bytes, fourcc: str) -> Bytes:
+    """(patches, 3) BGR, for `Palette.stray_ratio_of`."""
+    return cast(Bytes, cv2.cvtColor(patch_means(pairs).reshape(-1, 2, 2), FORMATS[fourcc])[:, 0])
+
+
+def warm_up() -> None:
+    """Compile without making a table, which most daemons never need."""
+    _look_up(np.zeros((1, 1), np.uint32), False, np.zeros(1, np.uint8), np.zeros((1, 1), np.uint8))
+
+
+@cache
+def _table(palette: Palette) -> Bytes:
+    """The level at each V, U and Y, in that order of bytes. It takes 16 MB, so cameras share it."""
+    table, plane = np.empty((256, 256, 256), np.uint8), np.empty((256, 256, 2), np.uint8)
+    plane[..., 0], plane[:, ::2, 1] = np.arange(256), np.arange(256)[:, None]
+    for v in range(256):
+        plane[:, 1::2, 1] = v
+        table[v] = palette.levels(cast(Bytes, cv2.cvtColor(plane, FORMATS["YUYV"])))
+    return table.reshape(-1)
 
 
 @kernel
-def _colour_of_pairs(pairs: NDArray[np.uint32], luma_shift: int) -> NDArray[np.int32]:
-    """BGRA words, by ITU-R BT.601 in its limited range."""
-    colours = np.empty(len(pairs), np.int32)
-    low, high, half = np.float32(0), np.float32(255), np.float32(0.5)
-    for at in range(len(pairs)):
-        luma = np.uint32(pairs[at] >> 8) if luma_shift else pairs[at]
-        chroma = pairs[at] if luma_shift else np.uint32(pairs[at] >> 8)
-        y = np.float32(np.int32((luma & 255) + (luma >> 16 & 255) - 32)) * np.float32(1.164384 / 2) + half
-        u, v = np.float32(np.int32((chroma & 255) - 128)), np.float32(np.int32((chroma >> 16 & 255) - 128))
-        blue = np.int32(min(max(y + np.float32(2.017232) * u, low), high))
-        green = np.int32(min(max(y - np.float32(0.391762) * u - np.float32(0.812968) * v, low), high))
-        red = np.int32(min(max(y + np.float32(1.596027) * v, low), high))
-        colours[at] = blue | green << 8 | red << 16
-    return colours
+def _look_up(words: NDArray[np.uint32], is_uyvy: bool, table: Bytes, levels: Bytes) -> None:
+    count = words.shape[1]
+    entries = np.empty(levels.shape[1], np.uint32)
+    for y in range(len(words)):
+        # Apart from the look-ups, the arithmetic vectorises.
+        row, out = words[y], levels[y]
+        for x in range(count):
+            luma = np.uint32(row[x] >> 8) if is_uyvy else row[x]
+            chroma = row[x] if is_uyvy else np.uint32(row[x] >> 8)
+            colour, left, right = (chroma & 0xFF0000) | (chroma & 255) << 8, luma & 255, luma >> 16 & 255
+            if len(entries) == count:
+                entries[x] = colour | (left + right + 1) >> 1
+            else:
+                entries[2 * x], entries[2 * x + 1] = colour | left, colour | right
+        for x in range(len(out)):
+            out[x] = table[entries[x]]

@@ -91,6 +91,8 @@ class VideoCamera(Section):
             raise ValueError("MJPG and span_celsius are for pictures. Counts become °C by kelvin_per_count")
         if self.pixels == "lepton" and (self.size, self.heat_rows) not in (((160, 122), (0, 120)), ((80, 63), (0, 60))):
             raise ValueError("a Lepton's telemetry comes only in its profile's size. Without it, use profile = \"y16\"")
+        if self.format in ("YUYV", "UYVY") and self.size and self.size[0] % 2:
+            raise ValueError(f"{self.format} has an even width")
         if self.heat_rows and not (self.size and 0 <= self.heat_rows[0] < self.heat_rows[1] <= self.size[1]):
             raise ValueError("heat_rows = [first, one past the last] needs a size, and must lie within it")
         return self

@@ -84,8 +84,8 @@ class Experiment:
         return list(self.progress(in_parallel(measure, self.samples), len(self.samples), label))
 
     def _thumbnail(self, sample: Sample) -> Floats:
-        heat = Frame.from_picture(self.dataset.read(sample.path), self.dataset.palette).heat
-        return np.ravel(cv2.resize(heat, _THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA)).astype(np.float32)
+        heat = Frame.from_picture(self.dataset.read(sample.path), self.dataset.palette).heat.astype(np.float32)
+        return np.asarray(cv2.resize(heat, _THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA), np.float32).ravel()
 
     def _paper_descriptors(self) -> list[Floats]:
         hottest_rise = max(sample.peak for sample in self.samples)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from thermotor.compiled import Floats, short_kernel
 from thermotor.model.forest import Forest
@@ -57,9 +58,10 @@ def allowance(votes: Floats) -> float:
     return 1.2 - 2.2 * scattered
 
 
-def calibrate(votes: Floats, sharpness: float) -> Floats:
-    """Votes to probabilities, along the last axis. Random trees disagree even on plain cases."""
+@short_kernel
+def calibrate(votes: Floats, sharpness: float) -> NDArray[np.float64]:
+    """One frame's votes to probabilities. Random trees disagree even on plain cases."""
     # The floor leaves some chance to a condition that won no tree.
-    powers = ((votes + 0.005) / votes.max(axis=-1, keepdims=True)) ** sharpness
-    probabilities: Floats = powers / powers.sum(axis=-1, keepdims=True)
-    return probabilities
+    powers: NDArray[np.float64] = ((votes.astype(np.float64) + 0.005) / votes.max()) ** sharpness
+    powers /= powers.sum()
+    return powers

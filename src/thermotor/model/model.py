@@ -79,7 +79,7 @@ class Model:
         votes = self.classifier.forest.probabilities(vector)
         if not self._is_familiar(features, votes):
             return Diagnosis.unknown(Reason.UNFAMILIAR)
-        shares = calibrate(votes.astype(np.float64), self.manifest.sharpness).tolist()
+        shares = calibrate(votes, self.manifest.sharpness).tolist()
         probabilities = dict(zip(self.conditions, shares, strict=True))
         if scene.peak > self._healthy_up_to and probabilities.get(HEALTHY, 0) > _DOUBTFUL_FROM:
             return Diagnosis.unknown(Reason.HOTTER_THAN_HEALTHY)

@@ -172,5 +172,8 @@ def _describe(name: str, samples: Sequence[Sample], strangeness: NDArray[np.floa
 def _likeliest_sharpness(votes: Floats, labels: NDArray[np.intp]) -> float:
     """The power that makes the held-out labels likeliest. The range keeps a perfect score from certainty."""
     candidates = np.geomspace(0.5, 6, 25).tolist()
-    rows = np.arange(len(labels))
-    return float(max(candidates, key=lambda power: np.log(calibrate(votes, power)[rows, labels]).sum()))
+
+    def log_likelihood(power: float) -> float:
+        return float(np.log([calibrate(row, power)[label] for row, label in zip(votes, labels, strict=True)]).sum())
+
+    return float(max(candidates, key=log_likelihood))

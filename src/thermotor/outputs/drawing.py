@@ -7,7 +7,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from thermotor.compiled import Bytes, Floats
+from thermotor.compiled import Bytes, Floats, Heat
 from thermotor.config.regions import WHOLE_FRAME, Shape
 from thermotor.frame import Frame
 from thermotor.observation import RegionReading
@@ -29,14 +29,14 @@ class Span:
     high: float
 
     @classmethod
-    def of(cls, heat: Floats) -> "Span":
+    def of(cls, heat: Heat) -> "Span":
         """Leaves out the extremes, so that one dead pixel does not darken the picture."""
         ordered = np.sort(heat[::2, ::2], axis=None)
         low, high = float(ordered[len(ordered) // 200]), float(ordered[-1 - len(ordered) // 1000])
         return cls(low, max(high, low + _NARROWEST_SPAN))
 
 
-def colour(heat: Floats, span: Span) -> Bytes:
+def colour(heat: Heat, span: Span) -> Bytes:
     palette = named_palette("dali")
     gain = palette.top_level / (span.high - span.low)
     levels = cv2.addWeighted(heat, gain, heat, 0, -span.low * gain, dtype=cv2.CV_8U)
@@ -44,7 +44,7 @@ def colour(heat: Floats, span: Span) -> Bytes:
     return cast(Bytes, cv2.applyColorMap(levels, colours))
 
 
-def highlight(heat: Floats, shares: Floats) -> Bytes:
+def highlight(heat: Heat, shares: Floats) -> Bytes:
     """The picture in grey, and red by `shares`, which run from 0 to 1 over a grid of any size."""
     span = Span.of(heat)
     grey = np.interp(heat, (span.low, span.high), (40, 210))[..., None]

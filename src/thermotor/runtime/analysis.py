@@ -1,6 +1,6 @@
 """From a frame to an observation. The daemon, `replay` and `commission` share it."""
 
-from thermotor.compiled import Floats
+from thermotor.compiled import Heat
 from thermotor.conditions import Severity
 from thermotor.config.root import Config
 from thermotor.diagnosis import Reason
@@ -54,7 +54,7 @@ class Analyser:
     def new_monitor(self, now: float, stall_seconds: float | None = None) -> Monitor:
         return Monitor(self.settings, self.knowledge, now, stall_seconds or self.settings.stall_seconds)
 
-    def unmasked(self, frame: Frame) -> Floats:
+    def unmasked(self, frame: Frame) -> Heat:
         return self._layout_for(frame).unmask(frame.heat)
 
     def scene_of(self, frame: Frame) -> Scene:

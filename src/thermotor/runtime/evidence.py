@@ -3,11 +3,8 @@
 import textwrap
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import datetime
 from functools import partial
-
-import numpy as np
 
 from thermotor.baseline import Baseline
 from thermotor.cameras.recordings import encode_frame
@@ -34,10 +31,7 @@ class Evidence:
     def keep(self, frame: Frame, now: float) -> None:
         if now >= self._due_seconds:
             self._due_seconds = now + self._interval_seconds
-            # Levels fit in a quarter of the memory.
-            self._earlier.append(
-                (utc_now(), replace(frame, heat=frame.heat.astype(np.uint8)) if frame.palette else frame)
-            )
+            self._earlier.append((utc_now(), frame))
 
     def prepare(
         self,

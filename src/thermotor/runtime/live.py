@@ -3,12 +3,11 @@
 import io
 import time
 from collections.abc import Generator
-from contextlib import closing
 
 import numpy as np
 
 from thermotor.baseline import Baseline
-from thermotor.cameras.base import Pace
+from thermotor.cameras.base import Pace, decoded
 from thermotor.cameras.decoding import Decoder
 from thermotor.cameras.opening import camera_for
 from thermotor.config.root import Config
@@ -24,8 +23,7 @@ def live_frames(config: Config, motor: str, fps: float) -> Generator[Frame, None
     """From the daemon if it holds the camera, and otherwise from the camera itself."""
     client, settings = DaemonClient(config), config.motors[motor]
     if not client.is_running():
-        with closing(camera_for(settings.camera)(Pace(wanted_fps=fps))) as frames:
-            yield from filter(None, frames)
+        yield from decoded(camera_for(settings.camera)(Pace(wanted_fps=fps)))
         return
     decoder, last_number, last_seen = Decoder(settings.camera), None, time.monotonic()
     for _ in filter(None, Pace().ticks(fps)):

@@ -5,10 +5,9 @@ import time
 from collections.abc import Callable
 from queue import SimpleQueue
 
+from thermotor.cameras.base import Loader
 from thermotor.frame import Frame
 from thermotor.log import log_sparingly
-
-_FRESH_SECONDS = 0.1
 
 
 class Lane:
@@ -23,34 +22,34 @@ class Lane:
         self._work = work
         self._ready = ready
         self._lock = threading.Lock()
-        self._newest: tuple[Frame, float] | None = None
+        self._newest: tuple[Loader, float] | None = None
 
-    def offer(self, frame: Frame | None) -> None:
+    def offer(self, load: Loader | None) -> None:
         """Never blocks. None counts a frame that the camera lost."""
         now = time.monotonic()
         with self._lock:
-            self.dropped += frame is None or self._newest is not None
-            if frame is not None:
-                self._newest = (frame, now)
+            self.dropped += load is None or self._newest is not None
+            if load is not None:
+                self._newest = (load, now)
                 if self.busy_since is None:
                     self.busy_since = now
                     self._ready.put(self)
-
-    def has_fresh_frame(self) -> bool:
-        """Whether one is still waiting for a worker, and is too young for a newer one to be worth its decoding."""
-        newest = self._newest
-        return newest is not None and time.monotonic() - newest[1] < _FRESH_SECONDS
 
     def serve(self) -> None:
         with self._lock:
             newest, self._newest = self._newest, None
         assert newest is not None
+        (load, arrived_seconds), is_unusable = newest, False
         try:
-            self._work(*newest)
+            if (frame := load()) is None:
+                is_unusable = True
+            else:
+                self._work(frame, arrived_seconds)
         except Exception:  # noqa: BLE001 (a supervision point)
             self.failed += 1
             log_sparingly(self.name, "%s: a frame could not be analysed", self.name, traceback=True)
         with self._lock:
+            self.dropped += is_unusable
             self.busy_since = None if self._newest is None else time.monotonic()
             if self._newest is not None:
                 self._ready.put(self)  # at the back, so that an overload is shared fairly

@@ -5,12 +5,13 @@ from importlib.util import find_spec
 
 import numpy as np
 
+from thermotor.cameras import yuv
 from thermotor.cameras.decoding import Decoder
-from thermotor.cameras.yuv import unpack_yuv422
 from thermotor.config.cameras import RtspCamera
 from thermotor.config.root import Config
 from thermotor.errors import ConfigError
 from thermotor.frame import Frame
+from thermotor.model.classifier import calibrate
 from thermotor.model.model import Model
 from thermotor.outputs.mqtt_client import tls_context
 from thermotor.runtime.analysis import load_models
@@ -41,10 +42,11 @@ def prepare(config: Config) -> dict[str, Model]:
 
 def _warm_up(models: Iterable[Model]) -> None:
     """Compile, or load from numba's cache, before the first frame can be kept waiting."""
-    unpack_yuv422(np.zeros((2, 720, 2), np.uint8), "YUYV")
+    yuv.warm_up()
     for model in models:
-        frame = Frame.from_picture(np.zeros((HEIGHT, WIDTH, 3), np.uint8), model.palette)
-        Layout(frame.heat.shape, {}, []).measure(frame.heat, None)
-        features = extract_features(measure_scene(frame.heat), model.manifest.features)
-        model.classifier.forest.probabilities(model.classifier.vector(features))
+        for picture in (np.zeros((HEIGHT, WIDTH, 3), np.uint8), np.zeros((HEIGHT, WIDTH), np.float32)):
+            heat = Frame.from_picture(picture, model.palette).heat
+            Layout(heat.shape, {}, []).measure(heat, None)
+            features = extract_features(measure_scene(heat), model.manifest.features)
+        calibrate(model.classifier.forest.probabilities(model.classifier.vector(features)), model.manifest.sharpness)
         model.classifier.strangeness(features)

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from thermotor.cameras.recordings import Loader, Recording
+from thermotor.cameras.base import Loader
+from thermotor.cameras.recordings import Recording
 from thermotor.errors import PictureError
 from thermotor.events import Event
 from thermotor.monitoring.monitor import Monitor

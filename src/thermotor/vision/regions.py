@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from thermotor.compiled import Bytes, Floats, short_kernel
+from thermotor.compiled import Bytes, Floats, Heat, short_kernel
 from thermotor.config.regions import WHOLE_FRAME, RegionSettings, Shape
 from thermotor.observation import RegionReading
 
@@ -37,7 +37,7 @@ class Layout:
             visible = np.flatnonzero(inside > hidden)
             self._pixels[name] = visible if len(visible) else np.flatnonzero(inside)
 
-    def unmask(self, heat: Floats) -> Floats:
+    def unmask(self, heat: Heat) -> Heat:
         """Give each masked pixel the value of the nearest one that is not."""
         if not len(self._hidden):
             return heat
@@ -45,7 +45,7 @@ class Layout:
         clean.put(self._hidden, heat.take(self._stand_ins))
         return clean
 
-    def measure(self, heat: Floats, calibration: tuple[float, float] | None) -> dict[str, RegionReading]:
+    def measure(self, heat: Heat, calibration: tuple[float, float] | None) -> dict[str, RegionReading]:
         gain, offset = calibration or (1, 0)
         readings = {WHOLE_FRAME: self._read(heat, self._visible, gain, offset)}
         for name, pixels in self._pixels.items():
@@ -54,7 +54,7 @@ class Layout:
 
     def _read(
         self,
-        heat: Floats,
+        heat: Heat,
         pixels: Indices | None,
         gain: float,
         offset: float,
@@ -62,7 +62,9 @@ class Layout:
     ) -> RegionReading:
         values = heat.ravel() if pixels is None else heat.take(pixels)
         if region and region.emissivity < 1:
-            values = correct_emissivity(values * gain + offset, region.emissivity, region.reflected_celsius)
+            values = correct_emissivity(
+                values * np.float32(gain) + np.float32(offset), region.emissivity, region.reflected_celsius
+            )
             gain, offset = 1, 0
         low, mean, high, hottest = _statistics(values)
         row, column = divmod(hottest if pixels is None else int(pixels[hottest]), self.shape[1])
@@ -83,15 +85,15 @@ def correct_emissivity(apparent_celsius: Floats, emissivity: float, reflected_ce
 
 
 @short_kernel
-def _statistics(values: Floats) -> tuple[float, float, float, int]:
+def _statistics(values: Heat) -> tuple[float, float, float, int]:
     """Min, mean, max and where the max is. Each of many lanes keeps its own, which the compiler vectorises."""
-    lows, highs = np.full(_LANES, values[0], np.float32), np.full(_LANES, values[0], np.float32)
+    lows, highs = np.full(_LANES, values[0], values.dtype), np.full(_LANES, values[0], values.dtype)
     totals = np.zeros(_LANES, np.float32)
     for start in range(0, len(values), _LANES):
         block = values[start : start + _LANES]
         for lane in range(len(block)):
             lows[lane], highs[lane] = min(lows[lane], block[lane]), max(highs[lane], block[lane])
-            totals[lane] += block[lane]
+            totals[lane] += np.float32(block[lane])
     hottest = int(highs.argmax())
     high = highs[hottest]
     while hottest < len(values) and values[hottest] != high:

@@ -1,11 +1,12 @@
 """From a heat field of any size to a small, clean one, with its background and its motor measured."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import cv2
 import numpy as np
 
-from thermotor.compiled import Floats, short_kernel
+from thermotor.compiled import Floats, Heat, short_kernel
 from thermotor.observation import Pose
 from thermotor.vision.portrait import cut_portrait, locate_motor
 from thermotor.vision.shrinking import clean_and_scale
@@ -40,7 +41,7 @@ class Scene:
         return Scene(rise, self.background * factor, self.peak * factor, quantiles, self.pose, portrait)
 
 
-def measure_scene(heat: Floats) -> Scene:
+def measure_scene(heat: Heat) -> Scene:
     rise = _shrink(heat)
     ordered = _every_other(rise)
     ordered.sort()  # numpy's sort is vectorised, and numba's is not
@@ -70,9 +71,9 @@ def _mean_between(ordered: Floats, shares: tuple[float, float]) -> float:
     return float(ordered[int(shares[0] * len(ordered)) : int(shares[1] * len(ordered))].astype(np.float64).mean())
 
 
-def _shrink(heat: Floats) -> Floats:
+def _shrink(heat: Heat) -> Floats:
     field: cv2.typing.MatLike = heat
     while field.shape[0] >= 4 * HEIGHT and field.shape[1] >= 4 * WIDTH:  # halving is quicker than a median
         rows, columns = field.shape[0] // 2, field.shape[1] // 2
         field = cv2.resize(field[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
-    return clean_and_scale(np.ascontiguousarray(field, np.float32), HEIGHT, WIDTH)
+    return clean_and_scale(cast(Floats, np.ascontiguousarray(field)), HEIGHT, WIDTH)

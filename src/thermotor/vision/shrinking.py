@@ -5,23 +5,27 @@ the work does.
 """
 
 import math
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from thermotor.compiled import Floats, Ints, kernel
+from thermotor.compiled import Floats, Heat, Ints, kernel
+
+_Value = TypeVar("_Value", np.uint8, np.float32)
 
 
 @kernel
-def clean_and_scale(field: Floats, height: int, width: int) -> Floats:
+def clean_and_scale(field: NDArray[_Value], height: int, width: int) -> Floats:
     """One median removes dead pixels before scaling smears them, and one removes their clusters."""
     return median_3x3(scale(median_3x3(field), height, width))
 
 
 @kernel
-def median_3x3(field: Floats) -> Floats:
+def median_3x3(field: NDArray[_Value]) -> NDArray[_Value]:
     """With edges repeated. Of three sorted columns, it is the median of the highest low, middle middle, lowest high."""
     height, width = field.shape
-    result, columns = np.empty((height, width), np.float32), np.empty((3, width + 2), np.float32)
+    result, columns = np.empty_like(field), np.empty((3, width + 2), field.dtype)
     lows, middles, highs = columns[0], columns[1], columns[2]
     for y in range(height):
         up, row, down, out = field[max(y - 1, 0)], field[y], field[min(y + 1, height - 1)], result[y]
@@ -42,7 +46,7 @@ def _middle(a: float, b: float, c: float) -> float:
 
 
 @kernel
-def scale(field: Floats, height: int, width: int) -> Floats:
+def scale(field: Heat, height: int, width: int) -> Floats:
     """The mean over each new pixel's area where it shrinks, and linear interpolation where it grows."""
     rows, row_weights = _taps(field.shape[0], height)
     columns, column_weights = _taps(field.shape[1], width)
@@ -52,7 +56,7 @@ def scale(field: Floats, height: int, width: int) -> Floats:
         for tap in range(len(rows)):
             source, weight = field[rows[tap, y]], row_weights[tap, y]
             for x in range(len(line)):
-                line[x] += weight * source[x]
+                line[x] += weight * np.float32(source[x])
         out = result[y]
         for tap in range(len(columns)):
             sources, weights = columns[tap], column_weights[tap]

@@ -2,6 +2,7 @@
 
 import time
 from contextlib import closing, suppress
+from functools import partial
 
 from thermotor.cameras.base import Frames, Pace
 from thermotor.cameras.serial import gy_mcu90640
@@ -32,7 +33,7 @@ def read_serial(settings: SerialCamera, pace: Pace) -> Frames:
                     yield None
                     continue
                 if pace.wants_frame():
-                    yield Frame(celsius, Unit.CELSIUS)
+                    yield partial(Frame, celsius, Unit.CELSIUS)
                 # After the yield: time spent by the reader is not the sensor's silence.
                 last_frame_seconds = time.monotonic()
             if now - last_frame_seconds > patience_seconds:

@@ -1,21 +1,25 @@
-"""The daemon's end of a capture process."""
+"""A network camera, through a reader process of its own."""
 
 import fcntl
-import json
 import os
 import select
 import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
-from typing import IO, Any, NamedTuple, Self, cast
+from contextlib import closing, suppress
+from functools import partial
+from typing import IO, cast
 
 import numpy as np
 
-from thermotor.cameras.capture import ERROR, HEADER
+from thermotor.cameras import rtsp_reader
+from thermotor.cameras.base import FIRST_FRAME_SECONDS, NEXT_FRAME_SECONDS, Frames, Pace
+from thermotor.cameras.decoding import Decoder
 from thermotor.compiled import Bytes
-from thermotor.errors import CameraError
+from thermotor.config.cameras import RtspCamera
+from thermotor.errors import CameraError, ConfigError, PictureError
+from thermotor.frame import check_size
 
 _POLL_MILLISECONDS = 200
 _PIPE_BYTES = 2**20
@@ -31,50 +35,54 @@ _KNOWN_CAUSES = {
 }
 
 
-class Packet(NamedTuple):
-    data: Bytes
-    fourcc: str
-    width: int
-    height: int
+def read_stream(settings: RtspCamera, pace: Pace) -> Frames:
+    name, decoder, first_size = f"the camera at {settings.address}", Decoder(settings), settings.size
+    timeout_seconds: float = FIRST_FRAME_SECONDS
+    try:
+        with closing(_Reader(name, settings.url_with_login(), pace.stop)) as reader:
+            while (picture := reader.read(timeout_seconds)) is not None:
+                height, width, _ = picture.shape
+                timeout_seconds, first_size = NEXT_FRAME_SECONDS, first_size or (width, height)
+                if (width, height) != first_size:
+                    raise CameraError(f"{name} gives {width}x{height} in place of {first_size[0]}x{first_size[1]}")
+                if pace.wants_frame():
+                    yield partial(decoder.decode, picture)
+    except (ConfigError, PictureError) as error:
+        raise CameraError(f"{name}: {error}") from error
 
 
-class CaptureLink:
-    def __init__(self, name: str, request: dict[str, Any], stop: threading.Event) -> None:
+class _Reader:
+    def __init__(self, name: str, url: str, stop: threading.Event) -> None:
         self._name = name
         self._stop = stop
         self._diagnostics = b""
         # -P keeps the working directory off the import path. Its own session spares it the terminal's Ctrl-C.
-        command = [sys.executable, "-P", "-m", "thermotor.cameras.capture"]
+        command = [sys.executable, "-P", "-m", rtsp_reader.__name__]
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(command, 0, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
         self._frames, self._messages = (
             cast(IO[bytes], each).fileno() for each in (self._process.stdout, self._process.stderr)
         )
         with suppress(OSError):  # a small pipe is only slower, and a process that died is noticed at the first read
-            cast(IO[bytes], self._process.stdin).write(json.dumps(request).encode() + b"\n")
+            cast(IO[bytes], self._process.stdin).write(os.fsencode(url) + b"\n")
             fcntl.fcntl(self._frames, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         self._poll = select.poll()
         for descriptor in (self._frames, self._messages):
             self._poll.register(descriptor, select.POLLIN)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         with self._process:  # waits, so that processes stuck in the kernel cannot pile up
             self._process.kill()
 
-    def read(self, timeout_seconds: float) -> Packet | None:
-        """The next frame's bytes, or None when told to stop."""
+    def read(self, timeout_seconds: float) -> Bytes | None:
+        """The next BGR picture, or None when told to stop."""
         deadline = time.monotonic() + timeout_seconds
-        if (header := self._read_exactly(HEADER.size, deadline)) is None:
+        if (header := self._read_exactly(rtsp_reader.HEADER.size, deadline)) is None:
             return None
-        fourcc, width, height, length = HEADER.unpack(header.tobytes())
-        if (data := self._read_exactly(length, deadline)) is None:
-            return None
-        if fourcc.decode() == ERROR:
-            raise CameraError(os.fsdecode(data.tobytes()) or self._explain("gives no frames"))
-        return Packet(data, fourcc.decode().strip(), width, height)
+        height, width = rtsp_reader.HEADER.unpack(header.tobytes())
+        check_size(width, height)
+        data = self._read_exactly(height * width * 3, deadline)
+        return None if data is None else data.reshape(height, width, 3)
 
     def _read_exactly(self, length: int, deadline: float) -> Bytes | None:
         data, filled = np.empty(length, np.uint8), 0
@@ -87,7 +95,7 @@ class CaptureLink:
                 self._diagnostics = (self._diagnostics + message)[-_DIAGNOSTICS_KEPT_BYTES:]
             if self._frames in ready:
                 if not (count := os.readv(self._frames, [data[filled:].data])):
-                    raise CameraError(self._explain("crashed its reader"))
+                    raise CameraError(self._explain("gives no frames"))
                 filled += count
             elif time.monotonic() > deadline:
                 raise CameraError(self._explain("has stalled"))

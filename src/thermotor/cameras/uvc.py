@@ -1,0 +1,111 @@
+"""A Video4Linux device: a UVC camera or an analog grabber."""
+
+import errno
+import time
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from thermotor.cameras import v4l2
+from thermotor.cameras.base import FIRST_FRAME_SECONDS, NEXT_FRAME_SECONDS, Frames, Pace
+from thermotor.cameras.decoding import PICTURE_FORMATS, Decoder
+from thermotor.cameras.devices import explain_open_error, stable_names
+from thermotor.config.cameras import UvcCamera
+from thermotor.errors import CameraError
+from thermotor.frame import Frame
+
+# Asked for when no size is configured. It is all that an analog grabber has, and other drivers take their nearest.
+_PAL_SIZE = (720, 576)
+_POLL_SECONDS = 0.2
+# A longer leap in the driver's count is a restart of that count.
+_MOST_LOST_FRAMES = 1000
+
+
+class Device:
+    """Follows a camera that was named by its number, when it comes back under another."""
+
+    def __init__(self, settings: UvcCamera) -> None:
+        self._settings = settings
+        self._by_port: Path | None = None
+
+    def read(self, pace: Pace) -> Frames:
+        settings = self._settings
+        if self._by_port is None and not settings.device.is_symlink():
+            self._by_port = stable_names(settings.device).get("by-path")
+        # While its port is empty, the old number may belong to another motor's camera.
+        device = self._by_port or settings.device
+        try:
+            with v4l2.opened(device) as descriptor:
+                mode = _set_up(device, descriptor, settings)
+                with closing(v4l2.Stream(descriptor)) as stream:
+                    yield from _read_stream(device, stream, _Unpacker(device, settings, mode), pace)
+        except OSError as error:
+            raise CameraError(_explain(device, error)) from error
+
+
+def _explain(device: Path, error: OSError) -> str:
+    if error.errno == errno.ENOSPC:
+        return f"the USB bus has no bandwidth left for {device}. Move it to a port of another USB controller"
+    if error.errno in (errno.EIO, errno.EPIPE, errno.EPROTO, errno.ETIMEDOUT):
+        return f"{device} does not answer. Some cameras recover only when their power is cycled"
+    return explain_open_error(device, error)
+
+
+def _set_up(device: Path, descriptor: int, settings: UvcCamera) -> v4l2.Mode:
+    if not (modes := v4l2.list_modes(descriptor)):
+        raise CameraError(f"{device} gives no video. `thermotor cameras` lists the devices that do")
+    v4l2.check_free(descriptor)
+    try:
+        v4l2.select_input(descriptor, settings.input, settings.standard)
+    except OSError as error:
+        raise CameraError(f"{device} refuses that input or standard: {error.strerror}") from error
+    fourcc = settings.format or (_picture_format(device, modes, settings) if settings.pixels == "picture" else "Y16")
+    mode = v4l2.set_mode(descriptor, fourcc, settings.size or _PAL_SIZE)
+    if mode.fourcc != fourcc or settings.size not in (None, (mode.width, mode.height)):
+        raise CameraError(
+            f"{device} gives {mode.fourcc} {mode.width}x{mode.height}, which is not the configured format and size. "
+            f"It offers: {v4l2.describe_modes(modes)}"
+        )
+    return mode
+
+
+def _picture_format(device: Path, modes: v4l2.Modes, settings: UvcCamera) -> str:
+    """The best that has the configured size, if any has."""
+    if offered := [name for name in PICTURE_FORMATS if name in modes]:
+        return next((name for name in offered if settings.size in modes[name]), offered[0])
+    if "Y16" in modes:
+        raise CameraError(f'{device} gives 16-bit counts, and not pictures. Set profile = "y16"')
+    raise CameraError(f"{device} has none of the formats {', '.join(PICTURE_FORMATS)}: {v4l2.describe_modes(modes)}")
+
+
+class _Unpacker:
+    """Decodes one opening's frames, in order, and gives up when none has been usable for a while."""
+
+    def __init__(self, device: Path, settings: UvcCamera, mode: v4l2.Mode) -> None:
+        self.unusable_since: float | None = None
+        self._device = device
+        self._decoder = Decoder(settings)
+        self._mode = mode
+
+    def unpack(self, data: bytes) -> Frame | None:
+        frame = self._decoder.decode_bytes(np.frombuffer(data, np.uint8), *self._mode)
+        self.unusable_since = None if frame else self.unusable_since or time.monotonic()
+        if self.unusable_since and time.monotonic() - self.unusable_since > NEXT_FRAME_SECONDS:
+            raise CameraError(f"{self._device} gives only short or unusable frames. Try another cable or USB port")
+        return frame
+
+
+def _read_stream(device: Path, stream: v4l2.Stream, unpacker: _Unpacker, pace: Pace) -> Frames:
+    deadline, expected = time.monotonic() + FIRST_FRAME_SECONDS, None
+    while not pace.stop.is_set():
+        if (buffer := stream.read(_POLL_SECONDS)) is None:
+            if time.monotonic() > deadline:
+                raise CameraError(f"{device} has stalled")
+            continue
+        if expected is not None and 0 < (lost := buffer.sequence - expected) < _MOST_LOST_FRAMES:
+            yield from [None] * lost
+        deadline, expected = time.monotonic() + NEXT_FRAME_SECONDS, buffer.sequence + 1
+        if unpacker.unusable_since or pace.wants_frame():
+            yield partial(unpacker.unpack, buffer.data)
