@@ -40,6 +40,11 @@ def test_defaults_are_private_and_follow_systemd(load, monkeypatch):
     )
 
 
+def test_nodes_that_share_a_state_folder_share_no_baseline(load):
+    first, second = (load(f'node = "{node}"\n{CAMERA}').baseline_path("pump1") for node in "ab")
+    assert (first.parent, first.name, second.name) == (second.parent, "a.pump1.baseline.json", "b.pump1.baseline.json")
+
+
 def test_a_file_from_notepad_reads_the_same(load):
     assert load(b"\xef\xbb\xbf" + EXAMPLE.replace("\n", "\r\n").encode()) == load(EXAMPLE)
 
@@ -79,6 +84,7 @@ def test_a_site_can_describe_its_own_conditions(load):
         (CAMERA + '[mqtt]\nurl = "broker:1883"', "mqtt.url: write"),
         ('mqtt = "mqtt://x"\n' + CAMERA, "mqtt: should be a section"),
         (CAMERA + "[motors.pump1.alarm]\nclear_probability = 0.9", "must be lower than raise_probability"),
+        (CAMERA.replace('"frames"', '"~frames"'), "~frames is nobody's home folder"),
         ("", "Add a [motors.NAME.camera] section"),
         (CAMERA.encode("utf-16"), "Save it as UTF-8"),
     ],

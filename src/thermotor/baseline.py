@@ -2,23 +2,22 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from thermotor.frame import Unit
 from thermotor.observation import PORTRAIT_HEIGHT, PORTRAIT_WIDTH, Observation, Pose
+from thermotor.record import Record
 
 FORMAT_VERSION = 1
 MAX_LOADS = 64
+#: A heat this close to a commissioned one is that load.
+SAME_LOAD_SHARE = 0.03
 
 _Row = Annotated[list[float], Field(min_length=PORTRAIT_WIDTH, max_length=PORTRAIT_WIDTH)]
 Grid = Annotated[list[_Row], Field(min_length=PORTRAIT_HEIGHT, max_length=PORTRAIT_HEIGHT)]
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Load(_Record):
+class Load(Record):
     """One steady spell."""
 
     #: The motor's median and least rise over the background.
@@ -31,7 +30,7 @@ class Load(_Record):
     pose_range: tuple[Pose, Pose]
 
 
-class Baseline(_Record):
+class Baseline(Record):
     format_version: Literal[1] = 1
     unit: Unit
     kelvin_per_unit: float | None = Field(gt=0)
@@ -39,12 +38,12 @@ class Baseline(_Record):
 
     @property
     def summary(self) -> str:
-        gain, unit = (self.kelvin_per_unit, "K") if self.kelvin_per_unit else (1, self.unit)
+        gain, unit = (self.kelvin_per_unit, "K") if self.kelvin_per_unit else (1, "levels")
         rises = ", ".join(f"{gain * peak:.1f}" for peak in sorted(load.peak for load in self.loads))
         return f"The healthy motor is {rises} {unit} over its background."
 
     def suits(self, observation: Observation) -> bool:
         """Stating a span that was always there does not outdate a baseline. Changing it does."""
-        if observation.calibration is None or self.kelvin_per_unit is None:
+        if not observation.scale.is_celsius or self.kelvin_per_unit is None:
             return self.unit is observation.unit
-        return self.unit is observation.unit and abs(observation.calibration[0] / self.kelvin_per_unit - 1) < 0.01
+        return self.unit is observation.unit and abs(observation.scale.gain / self.kelvin_per_unit - 1) < 0.01

@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from thermotor.errors import PictureError
+from thermotor.frame import PICTURE_SUFFIXES
 from thermotor.palette import Palette, named_palette, palette_of
-from thermotor.pictures import PICTURE_SUFFIXES, read_picture
+from thermotor.pictures import read_picture
 
 _MIN_COLOURS = 16
 # Neighbouring levels of any palette are closer than this, in 8-bit RGB units. A frame or a tick mark is not.

@@ -2,15 +2,16 @@
 
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from thermotor.errors import CommandError
+from thermotor.record import Record
 
 MAX_SHELVE_SECONDS = 30 * 86400
 
 
-class _Request(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+class _Request(Record):
+    model_config = ConfigDict(use_attribute_docstrings=True)
 
 
 class Command(_Request):

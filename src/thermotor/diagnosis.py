@@ -24,6 +24,7 @@ class Reason(StrEnum):
     COVERED = "covered"
     NOT_STEADY = "not_steady"
     PART_HEAT = "part_heat"
+    MOVED = "moved"
 
     @property
     def explanation(self) -> str:
@@ -44,6 +45,7 @@ _EXPLANATIONS = {
     Reason.COVERED: "A warm motor should be in view, and the picture is blank.",
     Reason.NOT_STEADY: "The motor is cooler than when healthy, and has not run steadily for long enough to tell why.",
     Reason.PART_HEAT: "The motor has a healthy pattern at less than the healthy heat, as with short runs.",
+    Reason.MOVED: "The model sees a fault, which the baseline cannot check because the camera has moved.",
 }
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from thermotor.palette import Palette, named_palette
 # Above every thermal camera on sale, and low enough that a frame's copies fit in memory.
 MAX_PIXELS = 4096 * 4096
 MIN_SIDE_PIXELS = 16
+PICTURE_SUFFIXES = {".bmp", ".png", ".jpg", ".jpeg", ".tif", ".tiff"}
 
 #: (height, width, 3) of 8-bit BGR in a palette, or (height, width) of 16-bit counts or of floats in °C.
 Picture = NDArray[Any]
@@ -23,6 +24,29 @@ class Unit(StrEnum):
     LEVELS = "levels"
     CELSIUS = "celsius"
     COUNTS = "counts"
+
+    @property
+    def per_kelvin(self) -> float:
+        """Roughly, for floors that keep noise from counting as heat. Uncalibrated cameras differ: this is assumed."""
+        return 20 if self is Unit.COUNTS else 1
+
+
+class Scale(NamedTuple):
+    """From a frame's own numbers to those that people are shown. Without temperatures, they stay as they are."""
+
+    unit: Literal["celsius", "levels"]
+    gain: float = 1
+    offset: float = 0
+
+    @property
+    def is_celsius(self) -> bool:
+        return self.unit == "celsius"
+
+    def of(self, value: float) -> float:
+        return self.gain * value + self.offset
+
+    def of_difference(self, difference: float) -> str:
+        return f"{self.gain * difference:.1f} {'K' if self.is_celsius else 'levels'}"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -64,14 +88,13 @@ class Frame:
         return np.inf if self.palette is None else self.palette.top_level
 
     @property
-    def calibration(self) -> tuple[float, float] | None:
-        """(kelvin per unit, °C at zero), or None when the camera gives no temperatures."""
+    def scale(self) -> Scale:
         if self.unit is Unit.CELSIUS:
-            return 1.0, 0.0
+            return Scale("celsius")
         if self.span_celsius is None:
-            return None
+            return Scale("levels")
         coldest, hottest = self.span_celsius
-        return (hottest - coldest) / self.ceiling, coldest
+        return Scale("celsius", (hottest - coldest) / self.ceiling, coldest)
 
 
 def check_size(width: int, height: int, min_side_pixels: int = MIN_SIDE_PIXELS) -> None:

@@ -61,7 +61,7 @@ ADVICE = {
     Problem.COVERED: Advice(
         Health.OUT_OF_SPECIFICATION,
         "A warm motor should be in view, and the picture is blank.",
-        "Check that nothing covers the lens, and that the camera points at the motor.",
+        "Check that nothing covers the lens, that the camera points at the motor, and that its shutter is not stuck.",
     ),
     Problem.SATURATED: Advice(
         Health.OUT_OF_SPECIFICATION,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from thermotor.compiled import Floats
 from thermotor.diagnosis import Diagnosis, Reason
-from thermotor.frame import Unit
+from thermotor.frame import Scale, Unit
 
 PORTRAIT_WIDTH, PORTRAIT_HEIGHT = 32, 24
 
@@ -36,11 +36,12 @@ class Observation:
     diagnosis: Diagnosis
     #: The unit of `background`, `peak` and `portrait`.
     unit: Unit
-    #: (kelvin per unit, °C at zero), on a camera that gives temperatures.
-    calibration: tuple[float, float] | None
+    scale: Scale
     background: float
     #: The motor's rise over the background.
     peak: float
+    #: The rise below which nothing warm is in view.
+    cold_peak: float
     #: The share of the picture's span that the hottest spot reaches; 0 where there is no span.
     span_used_ratio: float
     pose: Pose

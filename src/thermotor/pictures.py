@@ -12,10 +12,9 @@ import numpy as np
 from PIL import Image, UnidentifiedImageError
 
 from thermotor.errors import PictureError
-from thermotor.frame import MAX_PIXELS, MIN_SIDE_PIXELS, Picture, as_picture, check_size
+from thermotor.frame import MAX_PIXELS, MIN_SIDE_PIXELS, PICTURE_SUFFIXES, Picture, as_picture, check_size
 
 _FORMATS = ("BMP", "PNG", "JPEG", "TIFF")
-PICTURE_SUFFIXES = {".bmp", ".png", ".jpg", ".jpeg", ".tif", ".tiff"}
 # Folders that archivers, network drives and Windows add, full of thumbnails and deleted files.
 _LITTER = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
 

@@ -49,7 +49,7 @@ def test_a_real_tc001_frame(data_folder):
 def test_counts_are_never_taken_for_temperatures(data_folder):
     path = data_folder("raw-frames") / "example_radiometric.tiff"
     frame = first_frame(camera(type="files", path=path, profile="boson640"))
-    assert (frame.unit, frame.calibration, frame.heat.min(), frame.heat.max()) == ("counts", None, 6743, 7077)
+    assert (frame.unit, frame.scale.is_celsius, frame.heat.min(), frame.heat.max()) == ("counts", False, 6743, 7077)
     with pytest.raises(CameraError, match="not temperatures"):
         first_frame(camera(type="files", path=path, profile="boson640", kelvin_per_count=0.01))
 
@@ -82,7 +82,7 @@ def test_each_palette_gives_its_levels_back_and_feeds_the_bundled_model(motor_im
     levels = model.palette.levels(cv2.imread(motor_images / "Fan/f070.bmp")) * (palette.top_level / 241)
     frame = Decoder(camera(palette=name, span_celsius=[20, 120])).decode(palette.draw(levels))
     assert np.abs(frame.heat - levels).max() <= 1.5
-    assert (condition_of(model, frame), frame.calibration) == ("fan_failure", (100 / palette.top_level, 20))
+    assert (condition_of(model, frame), frame.scale) == ("fan_failure", ("celsius", 100 / palette.top_level, 20))
 
 
 @pytest.mark.parametrize("upright", [False, True])

@@ -1,13 +1,16 @@
 """Alarms, recordings and baselines, as an operator handles them."""
 
 import json
+import os
+import pty
+import subprocess
 from datetime import UTC, datetime, timedelta
 
 import cv2
 import pytest
 
 from tests.daemon.motors import files, simulated
-from tests.programs import eventually, playlist
+from tests.programs import THERMOTOR, eventually, playlist
 from thermotor.cameras.recordings import save_frame
 from thermotor.cameras.simulation import SimulatedMotor
 from thermotor.frame import Frame, Unit
@@ -129,6 +132,13 @@ def test_a_running_daemon_takes_a_baseline_and_replay_uses_it(tmp_path, daemon, 
     (event, *_) = json_lines(thermotor("replay", day, "--json", *config))
     assert (event["alarm"], event["event"], event["elapsed_seconds"]) == ("baseline", "raised", 620)
     assert event["time"] == "2027-01-01T00:10:40.000Z"
+
+
+def test_replay_from_a_terminal_into_a_file_keeps_its_events(motor_images):
+    _terminal, screen = pty.openpty()
+    command = [THERMOTOR, "replay", motor_images / "Rotor-0", "--interval-seconds", "10"]
+    printed = subprocess.check_output(command, stderr=screen, text=True, env=os.environ | {"TERM": "xterm"})
+    assert "diagnosis raised (critical): Locked rotor" in printed
 
 
 def test_replay_of_a_folder_and_of_a_video(tmp_path, motor_images, thermotor):

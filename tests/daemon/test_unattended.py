@@ -157,7 +157,7 @@ def test_the_journal_gets_priorities(daemon):
 
 
 def test_a_reload_retires_a_removed_motor_and_a_removed_baseline(broker, daemon, subscribe):
-    subscriber, baseline = subscribe(broker), daemon.folder / "state/pump2.baseline.json"
+    subscriber, baseline = subscribe(broker), daemon.folder / "state/line3.pump2.baseline.json"
     write_baseline(baseline, Bench().learn(920).baseline())
     daemon.configure(FAULTY + simulated(name="pump2"), broker).start()
     eventually(lambda: kinds(subscriber) and subscriber.latest("pump2/status").get("baseline_loads"))

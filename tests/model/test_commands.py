@@ -35,6 +35,14 @@ def test_training_on_an_untidy_folder_names_the_corrupt_picture_and_goes_on(ther
     assert verdicts == ["healthy", "Перегрев [2]"]
 
 
+def test_the_daemon_refuses_a_model_that_never_learned_which_condition_is_healthy(thermotor, tmp_path):
+    folder = labelled_folder(tmp_path / "pictures")
+    (folder / "healthy").rename(folder / "normal")
+    assert "named healthy" in thermotor("train", folder, "-o", tmp_path / "site.npz").stderr
+    (tmp_path / "c.toml").write_text('model = "site.npz"\n[motors.m.camera]\ntype = "files"\npath = "pictures"')
+    assert "Rename the folder" in thermotor("run", "--config", tmp_path / "c.toml", status=78).stderr
+
+
 def test_a_class_too_small_stops_training_and_writes_nothing(thermotor, tmp_path):
     folder = labelled_folder(tmp_path / "pictures")
     save(folder / "rare" / "0.png", motor_picture("healthy"))

@@ -22,14 +22,14 @@ class Bench:
         self.analyser = analyser_for({"type": "simulated"}, Model.load(model), **motor)
         self.monitor = self.analyser.new_monitor(0)
         self.motor = SimulatedMotor(condition=condition)
-        self.now, self.events = 0.0, []
+        self.now, self.events, self.unit = 0.0, [], Unit.CELSIUS
 
     def watch(self, seconds, condition="healthy", *, edit=None, load=1, interval_seconds=2):
         for _ in range(round(seconds / interval_seconds)):
             self.now += interval_seconds
             self.motor.run(condition, interval_seconds, load=load)
             field = self.motor.picture()
-            yield self.analyser.analyse(Frame(edit(field) if edit else field, Unit.CELSIUS))
+            yield self.analyser.analyse(Frame(edit(field) if edit else field, self.unit))
 
     def go(self, *arguments, plant=None, **options):
         for observation in self.watch(*arguments, **options):

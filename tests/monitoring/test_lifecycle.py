@@ -85,6 +85,14 @@ def test_a_debouncer_turns_exactly_when_the_dwell_has_passed(steps):
         since = None if turned else since
 
 
+def test_a_worse_fault_whose_class_wavers_still_raises_the_severity():
+    debouncer = Debouncer()
+    debouncer.propose(MILD, 0, 0)
+    for condition in ("a", "b", "a", "b"):
+        debouncer.propose(Finding(condition, Severity.CRITICAL, "", ""), 10, 4)
+    assert debouncer.standing.severity is Severity.CRITICAL
+
+
 def test_a_pause_adds_nothing_to_a_dwell_and_a_long_one_voids_it():
     for pause_seconds, standing in ((60, MILD), (600, None)):
         debouncer = Debouncer()

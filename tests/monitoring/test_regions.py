@@ -5,8 +5,10 @@ from pydantic import ValidationError
 from tests.monitoring.bench import Bench
 from tests.monitoring.plant import analyser_for
 from thermotor.config.regions import RegionSettings, Shape
+from thermotor.frame import Scale
 from thermotor.observation import Plant
-from thermotor.vision.regions import Layout, correct_emissivity
+from thermotor.radiometry import correct_emissivity
+from thermotor.vision.regions import Layout
 
 RAMP = np.arange(100, dtype=np.float32).reshape(10, 10)
 CORNERS = {"left": {"box": [0, 0, 0.1, 0.1]}, "right": {"box": [0.9, 0, 1, 0.1]}}
@@ -32,7 +34,7 @@ def test_boxes_and_polygons_hold_the_pixels_whose_centres_are_inside():
         "triangle": RegionSettings(polygon=((0, 0), (0.35, 0), (0, 0.35))),
         "speck": RegionSettings(box=(0.71, 0.71, 0.72, 0.72)),
     }
-    readings = Layout(RAMP.shape, regions, []).measure(RAMP, (2, 100))
+    readings = Layout(RAMP.shape, regions, []).measure(RAMP, Scale("celsius", 2, 100))
     assert {name: (each.min, each.mean, each.max) for name, each in readings.items()} == {
         "frame": (100, 199, 298),
         "box": (124, 136, 148),
@@ -121,6 +123,18 @@ def test_a_rate_is_a_lasting_rise_and_not_a_step():
 def test_rules_that_cannot_work_are_refused(motor, words):
     with pytest.raises(ValidationError, match=words):
         analyser_for(**motor)
+
+
+def test_a_limit_that_the_span_hides_is_refused_with_emissivity_in_mind():
+    def analyser(emissivity=1, **limits):
+        camera = {"type": "files", "path": "unused", "span_celsius": [20, 80]}
+        regions = {"a": {"box": [0, 0, 1, 1], "emissivity": emissivity}}
+        return analyser_for(camera, regions=regions, rules={"r": {"type": "level", "region": "a", **limits}})
+
+    assert analyser(emissivity=0.8, critical=85)
+    for keys, clips in (({"warning": 70, "critical": 85}, 80), ({"direction": "below", "warning": 20}, 20)):
+        with pytest.raises(ValidationError, match=f"never passed: the picture clips at {clips} °C"):
+            analyser(**keys)
 
 
 def test_a_rate_is_found_at_one_frame_a_minute():

@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from tests.monitoring.bench import Bench
+from tests.monitoring.bench import Bench, with_spot
 from tests.monitoring.plant import Run
 from thermotor.config.alarms import InputsSettings
-from thermotor.errors import CommandError
+from thermotor.errors import CommandError, CommissioningError
+from thermotor.frame import Unit
+from thermotor.monitoring.commissioning import Obstacle
 from thermotor.monitoring.inputs import PlantInputs
 from thermotor.observation import Plant
 
@@ -120,3 +124,70 @@ def test_a_good_frame_now_and_then_does_not_hide_blindness():
 def test_a_short_gap_after_a_bad_view_does_not_borrow_its_time():
     bench = Bench().go(10).go(100, edit=covered)
     assert [event for second in range(1, 20) for event in bench.monitor.tick(bench.now + second)] == []
+
+
+@pytest.mark.parametrize("columns", [slice(10, 70), slice(110, 200)], ids=["beside the motor", "in its place"])
+@pytest.mark.parametrize("seconds", [2, 20])
+def test_someone_who_passes_a_stopped_motor_leaves_no_covered_lens_behind(columns, seconds):
+    def passer_by(field):
+        field[60:200, columns] = 41
+        return field
+
+    bench = Bench().commission()
+    bench.motor.run("stopped", np.inf)
+    assert bench.go(60, "stopped").go(seconds, "stopped", edit=passer_by).go(400, "stopped").told() == []
+
+
+def test_a_motor_that_warmed_up_under_watch_is_missed_when_it_is_covered():
+    bench = Bench(condition="stopped").go(900, interval_seconds=10).go(320, edit=covered)
+    assert bench.told() == [("monitor", "raised", "covered")]
+
+
+def test_heat_that_hides_the_motor_still_raises_a_rule():
+    rules = {"hot": {"type": "level", "critical": 90}, "cold": {"type": "level", "direction": "below", "warning": 30}}
+    bench = Bench(rules=rules).go(10).go(70, edit=lambda field: covered(field) + 125)
+    assert (bench.told(), bench.monitor.sight.problem) == ([("hot", "raised", "level")], "covered")
+    assert bench.go(100, edit=covered).told() == [("hot", "raised", "level")]
+
+
+@pytest.mark.parametrize("has_baseline", [False, True])
+def test_a_shutter_that_sticks_open_calls_a_person_and_names_no_fault(has_baseline):
+    """The camera takes the scene for its shutter, and from then on subtracts it: the motor's ghost."""
+    bench = (Bench().commission() if has_baseline else Bench()).go(20)
+    ghost = bench.motor.picture()
+    for condition in ("healthy", "stopped"):
+        bench.go(900, condition, edit=lambda field: field - ghost + ghost.mean(), interval_seconds=5)
+        assert bench.monitor.diagnosis.condition == "unknown"
+    assert bench.told()[0] == ("monitor", "raised", "covered")
+    assert {(alarm, kind) for alarm, kind, _ in bench.told()} <= {("monitor", "raised"), ("monitor", "changed")}
+    assert "shutter" in bench.events[0].finding.action
+
+
+def test_a_moved_camera_does_not_turn_a_fault_into_health():
+    bench = Bench().commission()
+    bench.motor.run("bearing_hot", np.inf)
+    (observation,) = bench.watch(2, "bearing_hot")
+    healthy_peak, pose = bench.monitor.departure.baseline.loads[0].peak, observation.pose
+    bench.monitor.observe(replace(observation, peak=healthy_peak, pose=replace(pose, x=pose.x + 25)), bench.now)
+    assert (observation.diagnosis.condition, bench.monitor.diagnosis.reason) == ("bearing_hot", "moved")
+
+
+def test_an_uneven_room_around_a_stopped_motor_asks_for_no_commissioning():
+    bench = Bench(condition="stopped")
+    bench.analyser.model.blank_peak = 9  # as in a site's model, which has seen only a motor of 25 K or more
+    bench.go(900, "stopped", edit=lambda field: field + np.linspace(0, 8, 320, dtype=np.float32), interval_seconds=5)
+    assert bench.monitor.observation.peak > 3 * bench.monitor.observation.cold_peak
+    assert (bench.monitor.diagnosis.reason, bench.told()) == ("blank", [])
+
+
+def test_a_cold_motor_is_stopped_on_a_camera_that_gives_counts():
+    bench = Bench("bundled:surf", "stopped")
+    bench.unit, as_counts = Unit.COUNTS, lambda field: 7000 + 30 * field
+    assert bench.go(400, "stopped", edit=as_counts, interval_seconds=5).monitor.thermal.state == "stopped"
+    assert bench.learn(920, "stopped", edit=as_counts).obstacle is Obstacle.BLANK
+
+
+def test_a_speck_of_a_motor_cannot_be_commissioned():
+    learner = Bench(condition="stopped").learn(920, "stopped", edit=with_spot(40, sigma_pixels=7))
+    with pytest.raises(CommissioningError, match="Move the camera closer"):
+        learner.baseline()

@@ -68,6 +68,21 @@ def test_a_file_that_is_locked_at_the_start_is_not_overwritten_later(path, monke
         journal = Journal(path, "node")
     (new,) = journal.record("m", [RAISED], STANDING)
     assert [event.id for event in Journal(path, "node").history()] == [new.id, old.id]
+    assert waiting(journal) == [1, 2]
+
+
+def test_events_from_before_an_unreadable_start_go_out_once_the_file_is_back(path, monkeypatch):
+    monkeypatch.setattr("thermotor.store.database._PATIENCE_AT_START_SECONDS", 0.01)
+    old, now = Journal(path, "node").record("m", [RAISED] * 3, STANDING), [0]
+    with closing(sqlite3.connect(path)) as backup:
+        backup.execute("BEGIN EXCLUSIVE")
+        journal = Journal(path, "node", clock=lambda: now[0])
+        new = journal.record("m", [RAISED], STANDING)
+        assert journal.problem
+    now[0] += 10
+    journal.flush()
+    assert [event.id for _, event in journal.waiting(0, 9)] == [event.id for event in old + new]
+    assert (journal.problem, journal.record("m", [RAISED], STANDING)[0].seq) == (None, 5)
 
 
 def test_a_newer_schema_is_refused_and_an_older_one_migrated(path):

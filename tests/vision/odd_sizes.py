@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from thermotor.frame import Scale
 from thermotor.palette import named_palette
 from thermotor.vision.features import FeatureSettings, extract_features
 from thermotor.vision.regions import Layout
@@ -21,7 +22,7 @@ def main():
         named_palette("dali").stray_ratio(picture)
         levels = named_palette("dali").levels(picture)
         measure_scene(levels)
-        Layout(levels.shape, {}, []).measure(levels, None)
+        Layout(levels.shape, {}, []).measure(levels, Scale("levels"))
     for rows, columns in [
         (slice(None), slice(None)),
         (slice(30), slice(30)),

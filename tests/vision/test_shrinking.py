@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from thermotor.frame import Scale
 from thermotor.observation import Pose
 from thermotor.vision.portrait import cut_portrait, paste_portrait
 from thermotor.vision.regions import Layout
@@ -39,6 +40,6 @@ def test_a_portrait_pasted_back_lies_where_it_was_cut():
 @given(st.integers(1, 90), st.integers(1, 90))
 def test_region_statistics_are_numpys(height, width):
     field = noise(height, width)
-    reading = Layout(field.shape, {}, []).measure(field, None)["frame"]
+    reading = Layout(field.shape, {}, []).measure(field, Scale("levels"))["frame"]
     assert (reading.min, reading.mean, reading.max) == pytest.approx((field.min(), field.mean(), field.max()), abs=1e-3)
     assert field[int(reading.hottest[1] * height), int(reading.hottest[0] * width)] == field.max()

@@ -22,7 +22,7 @@ def at(page, x, y):
 
 def test_a_fault_arrives_is_acknowledged_and_has_a_report(page, broker, daemon, subscribe):
     subscriber = subscribe(broker)
-    write_baseline(daemon.folder / "state/pump1.baseline.json", Bench().learn(920).baseline())
+    write_baseline(daemon.folder / "state/line3.pump1.baseline.json", Bench().learn(920).baseline())
     motor = simulated(("healthy", 6), ("fan_failure", 600), more="baseline_after_seconds = 9999")
     daemon.configure(motor + f"[conditions.fan_failure]\naction = '{MARKUP}'", broker).start()
     page.goto("/")
@@ -49,7 +49,7 @@ def test_a_fault_arrives_is_acknowledged_and_has_a_report(page, broker, daemon, 
 
 
 def test_a_motor_shows_a_reading_its_trend_and_why(page, daemon):
-    write_baseline(daemon.folder / "state/pump1.baseline.json", Bench().learn(920).baseline())
+    write_baseline(daemon.folder / "state/line3.pump1.baseline.json", Bench().learn(920).baseline())
     daemon.configure(simulated(("bearing_hot", 600))).start()
     page.goto("/motors/pump1")
     expect(page.locator(".scale")).to_contain_text("°C")
@@ -100,7 +100,7 @@ def test_commissioning_and_recording_start_and_stop(page, daemon):
     expect(page.get_by_text(re.compile(r"Saved \d+ frames"))).to_be_visible()
     page.get_by_role("button", name="Stop").click()
     expect(page.get_by_text("Done: Saved")).to_be_visible()
-    assert list((daemon.folder / "state/recordings/pump1/healthy").glob("*Z.tiff"))
+    assert list((daemon.folder / "state/line3.recordings/pump1/healthy").glob("*Z.tiff"))
     assert json.loads(daemon.get("/api/motors/pump1"))["status"]["baseline_loads"] == 0
 
 

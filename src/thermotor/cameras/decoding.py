@@ -8,9 +8,10 @@ import numpy as np
 from thermotor.cameras import lepton, yuv
 from thermotor.colour_bar import load_palette
 from thermotor.compiled import Bytes, Floats
-from thermotor.config.cameras import ABSOLUTE_ZERO_CELSIUS, CameraSettings, VideoCamera
+from thermotor.config.cameras import CameraSettings, VideoCamera
 from thermotor.errors import CameraError, ConfigError, PictureError
 from thermotor.frame import MIN_SIDE_PIXELS, Frame, Picture, Unit
+from thermotor.radiometry import ABSOLUTE_ZERO_CELSIUS
 
 # Only PAL and NTSC frames are interlaced, and a smaller picture has no lines to spare.
 _INTERLACED_FROM_ROWS = 480

@@ -1,6 +1,7 @@
 """Finding the video and serial devices of this machine, and the settings that may suit each."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -34,13 +35,14 @@ def find_video_devices(classes: Path = Path("/sys/class/video4linux"), nodes: Pa
         except OSError as error:
             modes, problem = {}, explain_open_error(nodes / entry.name, error)
         if modes or problem:  # a UVC camera has a second node, for metadata
-            usable.append((entry, _usb_id(entry), modes, problem))
-    alike = Counter(usb_id for _, usb_id, _, _ in usable)
+            with suppress(FileNotFoundError):  # it has just been unplugged
+                name = (entry / "name").read_text(errors="replace").strip()
+                usable.append((entry, name, _usb_id(entry), modes, problem))
+    alike = Counter(usb_id for _, _, usb_id, _, _ in usable)
     found = []
-    for entry, usb_id, modes, problem in usable:
+    for entry, name, usb_id, modes, problem in usable:
         path = _best_name(nodes / entry.name, has_twin=alike[usb_id] > 1)
         camera = {"type": "uvc", "device": str(path), "profile": suggest_profile(usb_id, modes)}
-        name = (entry / "name").read_text(errors="replace").strip()
         found.append(
             Found(path, name, usb_id, problem or v4l2.describe_modes(modes), None if problem else ("camera", camera))
         )

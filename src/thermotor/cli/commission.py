@@ -49,15 +49,13 @@ def commission(
     from thermotor.runtime.analysis import Analyser, load_model
     from thermotor.runtime.live import install_baseline
     from thermotor.runtime.replay import observe_recording
-    from thermotor.store.baselines import baseline_path, read_baseline
+    from thermotor.store.baselines import read_baseline
 
     settings, problems, learner = load_config(config), Problems(), Commissioning()
     motor = settings.motor_named(motor)
-    analyser, path = (
-        Analyser(settings, motor, load_model(settings, motor)),
-        baseline_path(settings.state_dir, motor),
-    )
-    earlier = None if replace else read_baseline(path)
+    analyser, path = Analyser(settings, motor, load_model(settings, motor)), settings.baseline_path(motor)
+    if not replace:
+        read_baseline(path)  # a damaged one is refused now, and not after hours
     if recording:
         source = recording_of(recording, analyser.settings.camera, interval_seconds)
         for seconds, observation in progress_bar(
@@ -66,7 +64,7 @@ def commission(
             learner.observe(observation, seconds)
     else:
         _watch_live(settings, motor, analyser, learner, minutes)
-    baseline = learner.baseline(earlier)
+    baseline = learner.baseline(None if replace else read_baseline(path))
     install_baseline(settings, motor, baseline)
     say(f"{motor} is commissioned. {baseline.summary}")
     if doubt := learner.doubt(analyser.knowledge.conditions):

@@ -123,5 +123,7 @@ def train(
     )
     say(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB).")
     if HEALTHY not in model.conditions:
-        complain(f'no folder is named {HEALTHY}. For the daemon, give one condition severity = "none".', "note")
+        complain(
+            f"the daemon takes only a model with a folder named {HEALTHY}. Rename that of the healthy motor.", "note"
+        )
     problems.exit_if_any()

@@ -3,7 +3,7 @@
 import time
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -15,9 +15,6 @@ from thermotor.cli.options import (
     refuse_nan,
 )
 from thermotor.cli.terminal import progress_bar, say
-
-if TYPE_CHECKING:
-    pass
 
 
 def record(

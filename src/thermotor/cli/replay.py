@@ -29,21 +29,22 @@ def replay(
 ) -> None:
     """Run a recording through the whole alarm chain, at full speed. Nothing is published."""
     from thermotor.cameras.recordings import recording_of
+    from thermotor.config.base import STALL_FRAMES
     from thermotor.config.load import load_config
     from thermotor.config.root import Config
     from thermotor.messages import EventMessage, utc_now
     from thermotor.runtime import replay as chain
     from thermotor.runtime.analysis import Analyser, load_model
-    from thermotor.store.baselines import baseline_path, read_baseline
+    from thermotor.store.baselines import read_baseline
 
     default = {"motors": {"motor": {"camera": {"type": "files", "path": path, "fps": 1}}}}
     settings, problems = load_config(config) if config else Config.model_validate(default), Problems()
     motor = settings.motor_named(motor)
     analyser = Analyser(settings, motor, load_model(settings, motor))
     recording = recording_of(path, analyser.settings.camera, interval_seconds)
-    stall_seconds = max(analyser.settings.stall_seconds, 2.5 * recording.interval_seconds)
+    stall_seconds = max(analyser.settings.stall_seconds, STALL_FRAMES * recording.interval_seconds)
     monitor = analyser.new_monitor(0, stall_seconds)
-    if (baseline or config) and (learned := read_baseline(baseline or baseline_path(settings.state_dir, motor))):
+    if (baseline or config) and (learned := read_baseline(baseline or settings.baseline_path(motor))):
         monitor.adopt(learned)
     elif baseline:
         raise CommissioningError(f"{baseline}: no such file")

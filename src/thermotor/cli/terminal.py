@@ -54,10 +54,14 @@ def print_table(header: list[str], rows: Iterable[Iterable[object]], *, title: s
 
 
 def progress_bar(items: Iterable[_Item], total: int, label: str, /) -> Iterable[_Item]:
-    from rich.progress import track
+    from rich.progress import Progress
 
     screen = console(stderr=True)
-    return track(items, label, total, console=screen, transient=True, disable=not screen.is_terminal)
+    # By default rich takes over standard output, also when that is a file or a pipe.
+    with Progress(
+        console=screen, transient=True, disable=not screen.is_terminal, redirect_stdout=sys.stdout.isatty()
+    ) as progress:
+        yield from progress.track(items, total, description=label)
 
 
 def check_writable(path: Path) -> None:

@@ -5,15 +5,19 @@ from pathlib import Path
 from typing import Annotated, NamedTuple
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationInfo
 
 from thermotor.bundled import BUNDLED_PREFIX
+from thermotor.record import Record
+
+#: A camera has stalled when it is silent for this many of its frame intervals.
+STALL_FRAMES = 2.5
 
 _YEAR_SECONDS = 366 * 86400
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
+class Section(Record):
+    model_config = ConfigDict(hide_input_in_errors=True)
 
 
 def check_name(name: str) -> str:
@@ -27,7 +31,10 @@ def from_config_folder(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
     if "\0" in str(path):
         raise ValueError("a path cannot hold a null character")
-    return folder / path.expanduser()
+    try:
+        return folder / path.expanduser()
+    except RuntimeError:
+        raise ValueError(f"{path.parts[0]} is nobody's home folder. Write ~/ for your own, or a full path") from None
 
 
 def _model_path(name: str, info: ValidationInfo) -> str:

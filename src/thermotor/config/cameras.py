@@ -21,10 +21,9 @@ from thermotor.config.profiles import profiles
 from thermotor.config.regions import Box, check_box
 from thermotor.config.secrets import Login, split_url
 from thermotor.config.serial import SerialCamera
+from thermotor.frame import PICTURE_SUFFIXES
 from thermotor.palette import PALETTE_NAMES
-from thermotor.pictures import PICTURE_SUFFIXES
-
-ABSOLUTE_ZERO_CELSIUS = -273.15
+from thermotor.radiometry import ABSOLUTE_ZERO_CELSIUS
 
 _RTSP_PORTS = {"rtsp": 554, "rtsps": 322}
 

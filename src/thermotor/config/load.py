@@ -39,8 +39,8 @@ def load_config(path: Path) -> Config:
         hint = 'Look for curly quotes, text without "quotes", a decimal comma or a pasted no-break space.'
         raise ConfigError(f"{path}: not valid TOML: {error}. {hint}") from None
     folder = path.absolute().parent
-    if folder == _SERVICE_CONFIG_FOLDER:  # so that commands from a shell find the service's state
-        table.setdefault("state_dir", os.environ.get("STATE_DIRECTORY", _SERVICE_STATE_FOLDER))
+    if folder == _SERVICE_CONFIG_FOLDER and "STATE_DIRECTORY" not in os.environ:
+        table.setdefault("state_dir", _SERVICE_STATE_FOLDER)  # so that commands from a shell find the service's state
     try:
         return Config.model_validate(table, context={"folder": folder})
     except ValidationError as error:

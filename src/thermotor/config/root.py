@@ -7,12 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from thermotor.bundled import LABORATORY_MODEL, SIMULATION_MODEL
 from thermotor.conditions import Condition, describe_condition
 from thermotor.config.alarms import AlarmSettings, ConditionSettings, InputsSettings
-from thermotor.config.base import Count, FilePath, FrameRate, ModelName, Name, Number, Section
+from thermotor.config.base import STALL_FRAMES, Count, FilePath, FrameRate, ModelName, Name, Number, Section
 from thermotor.config.cameras import CameraSettings, FilesCamera, SimulatedCamera
 from thermotor.config.modbus import ModbusSettings
 from thermotor.config.outputs import HttpSettings, MqttSettings
@@ -20,6 +21,7 @@ from thermotor.config.regions import WHOLE_FRAME, RegionSettings, RuleSettings, 
 from thermotor.config.serial import ControlSettings
 from thermotor.errors import CommandError
 from thermotor.events import BUILT_IN_ALARMS
+from thermotor.radiometry import correct_emissivity
 
 MAX_MOTORS = 256
 MAX_REGIONS = 64
@@ -75,7 +77,19 @@ class MotorSettings(Section):
             return "is in levels, and this camera gives temperatures: write its limits in °C"
         if rule.needs_ambient_input and (self.inputs.ambient_celsius is None or rule.unit == "levels"):
             return 'needs an ambient temperature: add reference = "REGION", or inputs.ambient_celsius'
+        if rule.type == "level" and (span := self._readable_span_celsius(rule.region)):
+            far_end = span[1] if rule.direction == "above" else span[0]
+            if any(limit is not None and rule.sign * (limit - far_end) >= 0 for limit in (rule.warning, rule.critical)):
+                return (
+                    f"has a limit that is never passed: the picture clips at {far_end:.0f} °C. Widen the camera's span"
+                )
         return None
+
+    def _readable_span_celsius(self, name: str) -> tuple[float, ...] | None:
+        span, region = getattr(self.camera, "span_celsius", None), self.regions.get(name)
+        if span and region and region.emissivity < 1:
+            return tuple(correct_emissivity(np.array(span), region.emissivity, region.reflected_celsius).tolist())
+        return span
 
     @property
     def seconds_per_picture(self) -> float | None:
@@ -91,7 +105,7 @@ class MotorSettings(Section):
         if isinstance(self.camera, FilesCamera) and self.camera.watch:
             return self.camera.stale_after_seconds
         rates = (self.analyse_fps, getattr(self.camera, "fps", None))
-        return max([4.0] + [2.5 / fps for fps in rates if fps])
+        return max([4.0] + [STALL_FRAMES / fps for fps in rates if fps])
 
 
 class Config(Section):
@@ -124,6 +138,13 @@ class Config(Section):
                 f"{f'there is no motor {name!r}' if name else 'name a motor'}; choose from {', '.join(self.motors)}"
             )
         return name
+
+    def state_path(self, name: str) -> Path:
+        """Nodes can share a state folder, so each file there starts with its node's name."""
+        return self.state_dir / f"{self.node}.{name}"
+
+    def baseline_path(self, motor: str) -> Path:
+        return self.state_path(f"{motor}.baseline.json")
 
     def model_of(self, motor: str) -> str:
         settings = self.motors[motor]

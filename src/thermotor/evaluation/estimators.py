@@ -11,8 +11,9 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from thermotor.evaluation.metrics import Labels
+
 Matrix = NDArray[np.float64]
-Labels = NDArray[np.intp]
 
 
 class _ScoringClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]

@@ -14,12 +14,11 @@ from thermotor.compiled import Floats
 from thermotor.diagnosis import UNKNOWN
 from thermotor.evaluation import paper, robustness, splits
 from thermotor.evaluation.metrics import Verdicts
-from thermotor.evaluation.splits import Mask
 from thermotor.frame import Frame, Unit
 from thermotor.model.dataset import Dataset
 from thermotor.model.model import Model
 from thermotor.model.samples import Progress, Sample, no_progress
-from thermotor.model.training import learn_vocabulary, train_model
+from thermotor.model.training import Mask, learn_vocabulary, train_model
 from thermotor.parallel import in_parallel
 from thermotor.vision.features import FeatureSettings
 from thermotor.vision.words import word_histogram

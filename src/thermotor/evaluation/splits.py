@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from thermotor.model.samples import Sample, block_numbers
-
-Mask = NDArray[np.bool_]
+from thermotor.model.training import Mask
 
 BLOCKS = 5
 RANDOM_RUNS = 10

@@ -4,10 +4,11 @@ import math
 from collections.abc import Collection, Sequence
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from thermotor.diagnosis import UNKNOWN
 from thermotor.frame import Unit
+from thermotor.record import Record
 from thermotor.vision.features import FeatureSettings
 
 FORMAT_VERSION = 1
@@ -15,11 +16,7 @@ FORMAT_VERSION = 1
 Positive = Annotated[float, Field(gt=0)]
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class ConditionRecord(_Record):
+class ConditionRecord(Record):
     name: str = Field(min_length=1)
     pictures: int
     #: The least, median and greatest rise of the motor over its background, in the model's unit.
@@ -34,13 +31,13 @@ def no_hotter_than(conditions: Sequence[ConditionRecord], healthy: Collection[st
     return frozenset(each.name for each in conditions if each.name not in healthy and each.peak[1] <= hottest)
 
 
-class PaletteRecord(_Record):
+class PaletteRecord(Record):
     name: str
     #: Six hexadecimal digits of blue, green and red for each level, coldest first.
     bgr: str = Field(pattern=r"^([0-9a-f]{6}){2,256}$")
 
 
-class Manifest(_Record):
+class Manifest(Record):
     format_version: int = Field(default=FORMAT_VERSION, ge=FORMAT_VERSION, le=FORMAT_VERSION)
     description: str
     conditions: list[ConditionRecord] = Field(min_length=2)

@@ -94,8 +94,8 @@ class Model:
         return scene.scaled(self.palette.top_level / frame.ceiling)
 
     def _heat_out_of_range(self, scene: Scene) -> Reason | None:
-        clips_at = self.palette.top_level - 1 if self.manifest.palette else np.inf
-        if scene.background + scene.peak >= clips_at > self.manifest.hottest:
+        ceiling = self.palette.top_level if self.manifest.palette else np.inf
+        if scene.clips_at(ceiling) and self.manifest.hottest < ceiling - 1:
             return Reason.SATURATED
         if scene.peak <= self.blank_peak:
             return Reason.BLANK

@@ -3,16 +3,17 @@
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import astuple
+from enum import StrEnum
 from statistics import mode
 
 import numpy as np
 
-from thermotor.baseline import MAX_LOADS, Baseline, Load
+from thermotor.baseline import MAX_LOADS, SAME_LOAD_SHARE, Baseline, Load
 from thermotor.compiled import Floats
 from thermotor.conditions import Condition, Severity
 from thermotor.diagnosis import Reason
 from thermotor.errors import CommissioningError
-from thermotor.monitoring.trend import slope_per_second
+from thermotor.monitoring.trend import DEVIATION_PER_MEDIAN_ERROR, slope_per_second
 from thermotor.observation import Observation, Pose
 
 SPELL_SECONDS = 900
@@ -25,38 +26,48 @@ _LONGEST_GAP_SECONDS = 180
 # With a time constant of 40 minutes, a motor that drifts this little in a spell is within 7 % of its end.
 _DRIFT_SHARE = 0.03
 _SCATTER_SHARE = 0.12
-# In kelvin or levels: a camera wanders this much, however small the rise.
-_SCATTER_FLOOR = 1.5
-_SAME_LOAD_SHARE = 0.03
+# A camera wanders this much, however small the rise.
+_SCATTER_FLOOR_KELVIN = 1.5
 _ENVELOPE_DEVIATIONS = 4
 # Automatic gain puts the hottest spot at the top of the span in every frame.
 _FULL_SPAN_RATIO = 0.85
 
-_TOO_SHORT = (
-    f"too little was seen: a baseline needs {SPELL_SECONDS // 60} minutes with a new frame at least once a "
-    "minute. Watch or record for longer, or take frames more often"
-)
-_NEVER_STEADY = (
-    f"the motor's heat was never steady for {SPELL_SECONDS // 60} minutes. Let it run at one load until it "
-    "stops warming, which can take two hours, and try again"
-)
-_AUTOMATIC_GAIN = (
-    "the motor fills the picture's whole span, so the camera's automatic gain is on or its span is too narrow. "
-    "Lock the span with the healthy motor in its lower half, and try again"
-)
-_FLAWS = {
-    Reason.BLANK: "nothing warm is in view. Start the motor, and check where the camera points",
-    Reason.SATURATED: _AUTOMATIC_GAIN,
-    Reason.WRONG_PALETTE: "the pictures are not in the configured palette. Set `palette` for this camera",
-}
+
+class Obstacle(StrEnum):
+    """Why there is no load yet, and what to do about it."""
+
+    TOO_SHORT = (
+        f"too little was seen: a baseline needs {SPELL_SECONDS // 60} minutes with a new frame at least once a "
+        "minute. Watch or record for longer, or take frames more often"
+    )
+    NEVER_STEADY = (
+        f"the motor's heat was never steady for {SPELL_SECONDS // 60} minutes. Let it run at one load until it "
+        "stops warming, which can take two hours, and try again"
+    )
+    AUTOMATIC_GAIN = (
+        "the motor fills the picture's whole span, so the camera's automatic gain is on or its span is too narrow. "
+        "Lock the span with the healthy motor in its lower half, and try again"
+    )
+    BLANK = "nothing warm is in view. Start the motor, and check where the camera points"
+    TOO_SMALL = "what is warm fills too little of the picture. Move the camera closer, or `crop` the picture"
+    WRONG_PALETTE = "the pictures are not in the configured palette. Set `palette` for this camera"
+
+
+def _obstacle_in(observation: Observation) -> Obstacle | None:
+    if observation.flaw is Reason.WRONG_PALETTE:
+        return Obstacle.WRONG_PALETTE
+    if observation.flaw is Reason.BLANK:
+        return Obstacle.BLANK
+    if observation.flaw is Reason.SATURATED or observation.span_used_ratio > _FULL_SPAN_RATIO:
+        return Obstacle.AUTOMATIC_GAIN
+    return Obstacle.TOO_SMALL if observation.peak <= observation.cold_peak else None
 
 
 class Commissioning:
     def __init__(self) -> None:
         self.loads: list[Load] = []
         self._verdicts: list[str] = []
-        #: Why there is no load yet.
-        self.obstacle = _TOO_SHORT
+        self.obstacle = Obstacle.TOO_SHORT
         self._spell: deque[tuple[float, Observation]] = deque()
         self._last: tuple[float, Observation] | None = None
         self._judged_at = -np.inf
@@ -72,16 +83,16 @@ class Commissioning:
     def progress(self) -> str:
         if self.loads:
             return f"Loads learned: {len(self.loads)}. Watching for more."
-        if self.obstacle == _NEVER_STEADY:
+        if self.obstacle is Obstacle.NEVER_STEADY:
             return "Waiting for the motor's heat to settle."
-        if self.obstacle == _TOO_SHORT:
+        if self.obstacle is Obstacle.TOO_SHORT:
             return f"Watched {self.progress_ratio * SPELL_SECONDS // 60:.0f} of {SPELL_SECONDS // 60} minutes."
         return f"Waiting: {self.obstacle}."
 
     @property
     def is_hopeless(self) -> bool:
         """Whether waiting for longer cannot help."""
-        return self.obstacle in (_AUTOMATIC_GAIN, _FLAWS[Reason.WRONG_PALETTE])
+        return self.obstacle in (Obstacle.AUTOMATIC_GAIN, Obstacle.WRONG_PALETTE)
 
     def doubt(self, conditions: Mapping[str, Condition]) -> str | None:
         """Words for the user, if the model mostly named a fault at one of the loads."""
@@ -95,15 +106,15 @@ class Commissioning:
             return
         is_repeat = self._last is not None and observation.fingerprint == self._last[1].fingerprint
         self._last = (now, observation)
-        if flaw := observation.flaw or (Reason.SATURATED if observation.span_used_ratio > _FULL_SPAN_RATIO else None):
+        if obstacle := _obstacle_in(observation):
             if not self._spell or now - self._spell[-1][0] > _LONGEST_GAP_SECONDS:
-                self.obstacle = _FLAWS[flaw]
+                self.obstacle = obstacle
             return
         if is_repeat:
             return
         if not self._spell or now - self._spell[-1][0] > _LONGEST_GAP_SECONDS:
             self._spell.clear()
-            self.obstacle = _NEVER_STEADY if self.obstacle == _NEVER_STEADY else _TOO_SHORT
+            self.obstacle = Obstacle.NEVER_STEADY if self.obstacle is Obstacle.NEVER_STEADY else Obstacle.TOO_SHORT
         self._spell.append((now, observation))
         while len(self._spell) > _MIN_FRAMES and now - self._spell[1][0] >= SPELL_SECONDS:
             self._spell.popleft()
@@ -121,21 +132,20 @@ class Commissioning:
         loads = [*(earlier.loads if earlier else []), *self.loads]
         if len(loads) > MAX_LOADS:
             raise CommissioningError(f"a baseline holds at most {MAX_LOADS} loads. Start again with --replace.")
-        calibration = self._camera.calibration
-        return Baseline(unit=self._camera.unit, kelvin_per_unit=calibration[0] if calibration else None, loads=loads)
+        scale = self._camera.scale
+        return Baseline(unit=self._camera.unit, kelvin_per_unit=scale.gain if scale.is_celsius else None, loads=loads)
 
     def _judge_spell(self) -> None:
         times, peaks = np.array([(now, observation.peak) for now, observation in self._spell]).T
         peak = float(np.median(peaks))
-        usual = np.abs(peaks - peak) <= max(
-            _SCATTER_SHARE * peak, _SCATTER_FLOOR
-        )  # the others show someone walking past
+        scatter = max(_SCATTER_SHARE * peak, _SCATTER_FLOOR_KELVIN * self._spell[-1][1].unit.per_kelvin)
+        usual = np.abs(peaks - peak) <= scatter  # the others show someone walking past
         if (
             usual.mean() < 0.8
             or abs(slope_per_second(times[usual], peaks[usual])) * SPELL_SECONDS > _DRIFT_SHARE * peak
         ):
-            self.obstacle = _NEVER_STEADY
-        elif all(abs(load.peak - peak) > _SAME_LOAD_SHARE * peak for load in self.loads):
+            self.obstacle = Obstacle.NEVER_STEADY
+        elif all(abs(load.peak - peak) > SAME_LOAD_SHARE * peak for load in self.loads):
             observations = [observation for (_, observation), keep in zip(self._spell, usual, strict=True) if keep]
             self.loads.append(_learn_load(observations, peak))
             self._camera = observations[-1]
@@ -159,4 +169,4 @@ def _learn_load(observations: list[Observation], peak: float) -> Load:
 def _median_and_deviation(values: Floats) -> tuple[Floats, Floats]:
     """Along the first axis. The deviation comes from the median error, which outliers do not move."""
     middle = np.median(values, axis=0)
-    return middle, 1.48 * np.median(np.abs(values - middle), axis=0)
+    return middle, DEVIATION_PER_MEDIAN_ERROR * np.median(np.abs(values - middle), axis=0)

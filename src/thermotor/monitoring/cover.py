@@ -5,29 +5,37 @@ import math
 from thermotor.diagnosis import Reason
 from thermotor.observation import Observation, Plant
 
-# No motor cools faster than this. One whose heat vanishes sooner has been covered.
+# No motor warms or cools faster than this. Heat that vanishes sooner has been covered, and heat that comes
+# sooner is someone walking past.
 _FASTEST_TIME_CONSTANT_SECONDS = 150
 _VANISHED_SHARE = 0.5
+_LEAST_VANISHED_COLD_PEAKS = 1.5
 _CLEARLY_WARM_COLD_PEAKS = 5
 
 
 class CoverWatch:
-    def __init__(self, cold_peak: float) -> None:
-        self._cold_peak = cold_peak
-        self._seen_at, self._seen_peak = -math.inf, 0.0
+    def __init__(self) -> None:
+        #: The least heat that the motor can have, whatever the picture shows.
+        self._least_peak = 0.0
+        self._last_seconds = -math.inf
         #: While the lens is covered, the peak at which something warm is back in view.
         self._uncovered_from: float | None = None
+        self._was_covered_before_start = False
 
     def assume_covered(self) -> None:
-        self._uncovered_from = _CLEARLY_WARM_COLD_PEAKS * self._cold_peak
+        self._was_covered_before_start = True
 
     def is_covered(self, observation: Observation, plant: Plant, now: float, *, shows_motor: bool) -> bool:
         """`shows_motor` says whether the model or the baseline recognises the frame."""
-        least_peak = self._seen_peak * math.exp(min(self._seen_at - now, 0) / _FASTEST_TIME_CONSTANT_SECONDS)
-        vanished_below = self._uncovered_from or _VANISHED_SHARE * least_peak
-        if shows_motor:
-            self._seen_at, self._seen_peak = now, max(observation.peak, least_peak)
-        has_vanished = not shows_motor and observation.peak < vanished_below > 1.5 * self._cold_peak
+        peak, cold_peak = observation.peak, observation.cold_peak
+        if self._was_covered_before_start:
+            self._was_covered_before_start, self._uncovered_from = False, _CLEARLY_WARM_COLD_PEAKS * cold_peak
+        kept = math.exp(min(self._last_seconds - now, 0) / _FASTEST_TIME_CONSTANT_SECONDS)
+        risen_peak = peak if self._uncovered_from else min(peak, peak + kept * (self._least_peak - peak))
+        self._last_seconds, self._least_peak = now, max(kept * self._least_peak, risen_peak if shows_motor else 0)
+
+        vanished_below = self._uncovered_from or _VANISHED_SHARE * self._least_peak
+        has_vanished = not shows_motor and peak < vanished_below > _LEAST_VANISHED_COLD_PEAKS * cold_peak
         is_covered = has_vanished and plant.running is not False and observation.flaw is not Reason.SATURATED
         self._uncovered_from = vanished_below if is_covered else None
         return is_covered or (observation.flaw is Reason.BLANK and bool(plant.running))

@@ -37,5 +37,7 @@ class Debouncer:
             return finding and "raise"
         if finding is None:
             return "clear"
+        if finding.severity.rank > self.standing.severity.rank:  # and likewise towards a higher severity
+            return finding.severity
         key = (finding.condition, finding.severity)
         return None if key == (self.standing.condition, self.standing.severity) else key

@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from thermotor.baseline import Baseline
+from thermotor.baseline import SAME_LOAD_SHARE, Baseline
 from thermotor.conditions import Severity
 from thermotor.config.alarms import AlarmSettings
 from thermotor.diagnosis import Reason
@@ -16,8 +16,8 @@ from thermotor.observation import PORTRAIT_HEIGHT, PORTRAIT_WIDTH, Observation, 
 
 # Cells that stay below this share of the peak are background, and not the motor's business.
 _MOTOR_SHARE = 0.15
-# Below this, in kelvin or levels, a camera's own drift would raise the alarm.
-_MIN_TOLERANCE = 2.0
+# Below this, a camera's own drift would raise the alarm.
+_MIN_TOLERANCE_KELVIN = 2.0
 # A standing alarm holds until the excess is down to this share of the limit that it passed.
 _HYSTERESIS_SHARE = 0.7
 _CRITICAL_TOLERANCES = 4
@@ -26,8 +26,6 @@ _OBSTRUCTED_RATIO = 1.5
 _MOVED_SPREADS = 0.6
 # The pose of a motor with less than this share of its lightest load's heat is not to be trusted.
 _WARM_SHARE = 0.6
-# A heat this close to a commissioned one is that load.
-_SAME_LOAD_SHARE = 0.03
 _SHRUNK_RATIO = 0.75
 _AVERAGING_SECONDS = 60
 
@@ -56,7 +54,7 @@ class DepartureWatch:
         self.baseline = baseline
         if baseline is None:
             return
-        loads = baseline.loads
+        loads, self._min_tolerance = baseline.loads, _MIN_TOLERANCE_KELVIN * baseline.unit.per_kelvin
         self._lightest, self._heaviest = min(load.peak for load in loads), max(load.peak for load in loads)
         self._least_peak = min(load.least_peak for load in loads)
         self._typical = np.array([load.typical for load in loads], np.float32).max(axis=0)
@@ -102,7 +100,7 @@ class DepartureWatch:
         before = peak if self._mean_peak is None else self._mean_peak
         self._mean_peak = peak + (before - peak) * math.exp(-seconds / _AVERAGING_SECONDS)
         is_not_hotter = not is_overheated and self.debouncer.standing is None
-        is_at_known_load = is_not_hotter and self._mean_peak >= (1 - _SAME_LOAD_SHARE) * self._least_peak
+        is_at_known_load = is_not_hotter and self._mean_peak >= (1 - SAME_LOAD_SHARE) * self._least_peak
         return View(problem, is_judged, is_not_hotter, is_at_known_load)
 
     def _judge(self, observation: Observation, state: ThermalState) -> Finding | None:
@@ -128,12 +126,11 @@ class DepartureWatch:
         ):
             return standing
 
-        kelvin_per_unit, unit = (observation.calibration[0], "K") if observation.calibration else (1, observation.unit)
         row, column = divmod(cell, PORTRAIT_WIDTH)
         local = float(observation.portrait[row, column] - load * self._typical[row, column])
-        spot = f"{local * kelvin_per_unit:.1f} {unit} over its healthy self at the {_place(row, column)}"
+        spot = f"{observation.scale.of_difference(local)} over its healthy self at the {_place(row, column)}"
         if all_over > tolerance and all_over > local / 2:
-            excess = f"{all_over * kelvin_per_unit:.1f} {unit}"
+            excess = observation.scale.of_difference(all_over)
             message = f"The whole motor is {excess} hotter than at its heaviest commissioned load."
             action = "Check the load, the cooling and the phase currents. If the load is new and right, commission it."
             return Finding("overheating", severity, message, action)
@@ -145,7 +142,7 @@ class DepartureWatch:
         )
 
     def _tolerance(self, load: float) -> float:
-        return max(self._settings.baseline_tolerance_percent / 100 * load, _MIN_TOLERANCE)
+        return max(self._settings.baseline_tolerance_percent / 100 * load, self._min_tolerance)
 
     def _is_obstructed(self, pose: Pose) -> bool:
         return (

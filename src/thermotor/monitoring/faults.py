@@ -36,6 +36,10 @@ class FaultWatch:
         #: The least peak since a faulty motor began to cool; None while it does not.
         self._coolest_after_fault: float | None = None
 
+    @property
+    def fault_chance(self) -> float:
+        return sum(self.diagnosis.probabilities.get(name, 0) for name in self._faults)
+
     def lose_sight(self, reason: Reason, seconds: float) -> None:
         self.observe(Diagnosis.unknown(reason), seconds, ThermalState.UNKNOWN, peak=0, view=View())
 
@@ -48,7 +52,8 @@ class FaultWatch:
 
         is_cool = diagnosis.condition in gate.cool_faults
         if diagnosis.condition in self._faults and (view.is_at_known_load if is_cool else view.is_not_hotter):
-            diagnosis = _HEALTHY_BY_BASELINE
+            # The heat is a healthy one, and from another place the baseline cannot vouch for its pattern.
+            diagnosis = Diagnosis.unknown(Reason.MOVED) if view.problem else _HEALTHY_BY_BASELINE
         elif is_cool and not gate.is_open:
             is_part_heat = state is ThermalState.STEADY and gate.looks_healthy
             diagnosis = Diagnosis.unknown(Reason.PART_HEAT if is_part_heat else Reason.NOT_STEADY)
@@ -73,8 +78,7 @@ class FaultWatch:
     def _judge(self, state: ThermalState, peak: float) -> tuple[Finding | None, float]:
         """What should stand, and for how long that must hold."""
         settings, standing, chances = self._settings, self.debouncer.standing, self.diagnosis.probabilities
-        fault_chance = sum(chances[name] for name in self._faults) if chances else 0
-        if fault_chance <= settings.clear_probability:
+        if (fault_chance := self.fault_chance) <= settings.clear_probability:
             return None, settings.clear_after_seconds
         fault = max(self._faults, key=chances.__getitem__)
         # On its way down and up again, a faulty motor passes through the heat of every milder fault.

@@ -11,5 +11,5 @@ class Knowledge:
     conditions: Mapping[str, Condition]
     #: The faults that are no hotter than a healthy motor.
     cool_faults: Set[str]
-    #: The rise over the background below which nothing warm is in view.
+    #: The rise over the background below which nothing warm is in view, in the model's unit.
     cold_peak: float

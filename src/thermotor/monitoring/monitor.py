@@ -49,10 +49,10 @@ class Monitor:
         self.has_frames = False
         #: Reported whenever the picture itself has no problem.
         self.set_up_problem: Problem | None = None
-        self.thermal = ThermalTrend(knowledge.cold_peak)
+        self.thermal = ThermalTrend()
         self.departure = DepartureWatch(settings.alarm)
-        self.sight = SightWatch(settings.alarm, knowledge.cold_peak)
-        self._cover = CoverWatch(knowledge.cold_peak)
+        self.sight = SightWatch(settings.alarm)
+        self._cover = CoverWatch()
         self._faults = FaultWatch(settings.alarm, knowledge)
         self._rules = {name: RuleWatch(rule) for name, rule in settings.rules.items()}
         self._causes = {
@@ -75,6 +75,10 @@ class Monitor:
     @property
     def diagnosis(self) -> Diagnosis:
         return self._faults.diagnosis
+
+    @property
+    def fault_chance(self) -> float:
+        return self._faults.fault_chance
 
     @property
     def alarms(self) -> dict[str, AlarmStatus]:
@@ -112,7 +116,7 @@ class Monitor:
             if observation.flaw is Reason.WRONG_PALETTE:
                 self._go_blind(Reason.WRONG_PALETTE, now)
             elif self._cover.is_covered(observation, plant, now, shows_motor=self._shows_motor(observation)):
-                self._go_blind(Reason.COVERED, now)
+                self._go_blind(Reason.COVERED, now, glimpse=observation)
             else:
                 self._weigh(observation, plant, now)
         return self._events(now)
@@ -151,7 +155,7 @@ class Monitor:
         seconds = self._seconds_per_picture or min(gap_seconds, max(2 * self._usual_gap_seconds, 0.5))
         self.observation, self._usual_gap_seconds = observation, gap_seconds or self._usual_gap_seconds
 
-        self.thermal.observe(now, observation.peak, plant, _ambient_offset(observation, plant))
+        self.thermal.observe(now, observation, plant)
         state = self.thermal.state
         view = self.departure.observe(observation, seconds, state)
         self._faults.observe(observation.diagnosis, seconds, state, peak=observation.peak, view=view)
@@ -166,14 +170,17 @@ class Monitor:
             set_up_problem=self.set_up_problem or (Problem.RULE_WITHOUT_DATA if lacks_data else None),
         )
 
-    def _go_blind(self, reason: Reason, now: float) -> None:
+    def _go_blind(self, reason: Reason, now: float, glimpse: Observation | None = None) -> None:
+        """`glimpse` is a true picture of something that hides the motor, which may be steam or fire."""
         seconds = self._step(now)
         self.observation = None
         self.thermal.lose_sight()
         forgetting_seconds = 0 if self._seconds_per_picture else seconds  # yesterday's round still counts
         self._faults.lose_sight(reason, forgetting_seconds)
-        for name in (BASELINE_ALARM, *self._rules):
-            self._causes[name].pause(forgetting_seconds)
+        self.departure.debouncer.pause(forgetting_seconds)
+        for rule in self._rules.values():
+            if not (glimpse and rule.observe_if_worse(glimpse, self._seconds_per_picture or seconds)):
+                rule.debouncer.pause(forgetting_seconds)
         self.sight.report(Problem(reason), seconds)
 
     def _step(self, now: float) -> float:
@@ -188,10 +195,3 @@ class Monitor:
         return [
             event for name, alarm in self._alarms.items() for event in alarm.update(self._causes[name].standing, now)
         ]
-
-
-def _ambient_offset(observation: Observation, plant: Plant) -> float | None:
-    if observation.calibration is None or plant.ambient_celsius is None:
-        return None
-    kelvin_per_unit, celsius_at_zero = observation.calibration
-    return observation.background - (plant.ambient_celsius - celsius_at_zero) / kelvin_per_unit

@@ -25,13 +25,24 @@ class RuleWatch:
 
     def observe(self, observation: Observation, plant: Plant, now: float, seconds: float) -> None:
         rule = self._rule
-        self.lacks_data = (rule.unit == "celsius") != (observation.calibration is not None) or (
+        self.lacks_data = rule.unit != observation.scale.unit or (
             rule.needs_ambient_input and plant.ambient_celsius is None
         )
         if self.lacks_data or (value := self._measure(observation, plant, now)) is None:
             self.debouncer.pause(seconds)
         else:
             self.debouncer.propose(self._judge(value), rule.dwell_seconds, seconds)
+
+    def observe_if_worse(self, observation: Observation, seconds: float) -> bool:
+        """For a view that the motor is hidden from: heat past an upper limit counts, and nothing else does."""
+        rule, standing = self._rule, self.debouncer.standing
+        if (rule.type, rule.direction, rule.unit) != ("level", "above", observation.scale.unit):
+            return False
+        finding = self._judge(getattr(observation.regions[rule.region], rule.statistic))
+        if not finding or (standing and finding.severity.rank <= standing.severity.rank):
+            return False
+        self.debouncer.propose(finding, rule.dwell_seconds, seconds)
+        return True
 
     def _measure(self, observation: Observation, plant: Plant, now: float) -> float | None:
         rule = self._rule

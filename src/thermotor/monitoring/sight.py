@@ -22,12 +22,11 @@ def _finding(problem: Problem) -> Finding:
 
 
 class SightWatch:
-    def __init__(self, settings: AlarmSettings, cold_peak: float) -> None:
+    def __init__(self, settings: AlarmSettings) -> None:
         self.debouncer = Debouncer()
         #: What is wrong at this moment, however briefly.
         self.problem: Problem | None = None
         self._settings = settings
-        self._cold_peak = cold_peak
         #: For each dwell: the time spent in problems that have it or a shorter one, less the time without.
         self._troubled_seconds = dict.fromkeys(map(self._dwell_seconds, Problem), 0.0)
 
@@ -69,7 +68,8 @@ class SightWatch:
         elif reason is Reason.TOO_HOT:
             is_judged, problem = True, Problem.TOO_HOT
         else:
-            is_settled = observation.peak > _FAINT_COLD_PEAKS * self._cold_peak and not state.is_changing
+            is_warm = reason is not Reason.BLANK and observation.peak > _FAINT_COLD_PEAKS * observation.cold_peak
+            is_settled = is_warm and not state.is_changing
             is_judged = reason is None or is_settled
             problem = Problem.TOO_HOT if reason is Reason.HOTTER_THAN_HEALTHY else Problem.UNFAMILIAR
             problem = problem if reason and is_settled else None

@@ -3,8 +3,8 @@
 import numpy as np
 
 from thermotor.health import ThermalState
-from thermotor.monitoring.trend import BinnedSeries, Series, slope_per_second
-from thermotor.observation import Plant
+from thermotor.monitoring.trend import DEVIATION_PER_MEDIAN_ERROR, BinnedSeries, Series, slope_per_second
+from thermotor.observation import Observation, Plant
 
 #: A motor with a time constant of 40 minutes that changes by 5 % in this time is within 8 % of its end.
 SETTLE_SECONDS = 1200
@@ -24,10 +24,8 @@ _ABRUPT_DROP_SHARE = 0.3
 
 
 class ThermalTrend:
-    def __init__(self, cold_peak: float) -> None:
-        """`cold_peak` is the rise over the background below which a motor counts as stopped."""
+    def __init__(self) -> None:
         self.state = ThermalState.UNKNOWN
-        self._cold_peak = cold_peak
         self._series = BinnedSeries(_BIN_SECONDS, SETTLE_SECONDS)
         self._trend = ThermalState.UNKNOWN
         self._last_seen = -np.inf
@@ -35,27 +33,27 @@ class ThermalTrend:
         self._load_percent: float | None = None
         self._load_step = (-np.inf, ThermalState.UNKNOWN)
 
-    def observe(self, now: float, peak: float, plant: Plant, ambient_offset: float | None = None) -> None:
-        """`ambient_offset` is how far the picture's background is above the measured air, in the peak's unit."""
+    def observe(self, now: float, observation: Observation, plant: Plant) -> None:
+        peak, cold_peak, ambient_offset = observation.peak, observation.cold_peak, _ambient_offset(observation, plant)
         if now - self._last_seen > _LONGEST_GAP_SECONDS or self._has_offset != (ambient_offset is not None):
             self._series.forget()
             self._trend = ThermalState.UNKNOWN
         self._last_seen, self._has_offset = now, ambient_offset is not None
         if self._series.add(now, peak + (ambient_offset or 0)):
-            self._trend = self._read_trend(ambient_offset or 0)
-        self.state = self._sharpen(now, peak, plant)
+            self._trend = self._read_trend(ambient_offset or 0, cold_peak)
+        self.state = self._sharpen(now, plant, is_cold=peak <= cold_peak)
 
     def lose_sight(self) -> None:
         self.state = ThermalState.UNKNOWN
 
-    def _read_trend(self, offset: float) -> ThermalState:
+    def _read_trend(self, offset: float, cold_peak: float) -> ThermalState:
         if len(self._series.bins) < 6:
             return self._trend
         times, values = self._series.arrays()
         level = abs(float(values[-1]))
-        if values[-1] - offset <= self._cold_peak:
+        if values[-1] - offset <= cold_peak:
             return ThermalState.STOPPED
-        if values[-4] - values[-1] > max(_ABRUPT_DROP_SHARE * values[-4], 3 * self._cold_peak):
+        if values[-4] - values[-1] > max(_ABRUPT_DROP_SHARE * values[-4], 3 * cold_peak):
             self._series.forget(keep_bins=2)
             return ThermalState.COOLING
         noise = _scatter(times, values)
@@ -69,7 +67,7 @@ class ThermalTrend:
                 return ThermalState.WARMING if change > 0 else ThermalState.COOLING
         return ThermalState.STEADY if times[-1] - times[0] >= _STEADY_AFTER_SECONDS else ThermalState.UNKNOWN
 
-    def _sharpen(self, now: float, peak: float, plant: Plant) -> ThermalState:
+    def _sharpen(self, now: float, plant: Plant, *, is_cold: bool) -> ThermalState:
         """The plant knows of a start, a stop or a new load before the heat shows it."""
         load, before = plant.load_percent, self._load_percent
         if load is None or before is None:
@@ -78,7 +76,6 @@ class ThermalTrend:
             self._load_percent = load
             self._load_step = (now, ThermalState.WARMING if load > before else ThermalState.COOLING)
 
-        is_cold = peak <= self._cold_peak
         if plant.running is False:
             return ThermalState.STOPPED if is_cold or self._trend is ThermalState.STOPPED else ThermalState.COOLING
         if self._trend is ThermalState.STOPPED or (self._trend is ThermalState.UNKNOWN and is_cold):
@@ -88,8 +85,15 @@ class ThermalTrend:
         return self._trend
 
 
+def _ambient_offset(observation: Observation, plant: Plant) -> float | None:
+    """How far the picture's background is above the measured air, in the peak's unit."""
+    if not observation.scale.is_celsius or plant.ambient_celsius is None:
+        return None
+    return (observation.scale.of(observation.background) - plant.ambient_celsius) / observation.scale.gain
+
+
 def _scatter(times: Series, values: Series) -> float:
     """The standard deviation around a parabola, from the median residual, which a recent turn hardly moves."""
     powers = np.vander((times - times[-1]) / SETTLE_SECONDS, 3)
     residuals = np.abs(values - powers @ np.linalg.solve(powers.T @ powers, powers.T @ values))
-    return 1.48 * float(np.sort(residuals)[len(residuals) // 2])
+    return DEVIATION_PER_MEDIAN_ERROR * float(np.sort(residuals)[len(residuals) // 2])

@@ -12,6 +12,9 @@ _SAMPLES_PER_BIN = 15
 # Slow frames stretch the history, since no trend can be read from fewer.
 _FEWEST_BINS = 6
 
+#: For normal noise: the standard deviation, over the median of the absolute errors.
+DEVIATION_PER_MEDIAN_ERROR = 1.48
+
 
 class BinnedSeries:
     def __init__(self, bin_seconds: float, keep_seconds: float) -> None:

@@ -1,1 +1,1 @@
-"""State and events for the plant: MQTT and Prometheus."""
+"""State and events for the plant: MQTT, Prometheus, Modbus, and pictures for people."""

@@ -66,8 +66,8 @@ def annotate(
     """The picture with its regions, its hottest point, a colour scale and lines of text below."""
     size = np.array([_WIDTH_PIXELS, _WIDTH_PIXELS * 3 // 4])
     picture = cv2.resize(colour(frame.heat, span), size.tolist())
-    gain, offset = frame.calibration or (1, 0)
-    unit = "C" if frame.calibration else str(frame.unit)
+    scale = frame.scale
+    unit = "C" if scale.is_celsius else scale.unit
     for name, region in regions.items():
         corners = np.rint(np.array(region.corners) * size).astype(np.int32)
         cv2.polylines(picture, [corners], True, _WHITE, 1, cv2.LINE_AA)
@@ -82,8 +82,8 @@ def annotate(
     footer = np.zeros((_LINE_PIXELS * (len(caption) + 1) + 8, _WIDTH_PIXELS, 3), np.uint8)
     ramp = np.linspace(span.low, span.high, _WIDTH_PIXELS - 220, dtype=np.float32)
     footer[6:18, 110:-110] = colour(ramp[None], span)
-    _write(footer, f"{gain * span.low + offset:.1f} {unit}", 6, 17)
-    _write(footer, f"{gain * span.high + offset:.1f} {unit}", _WIDTH_PIXELS - 104, 17)
+    _write(footer, f"{scale.of(span.low):.1f} {unit}", 6, 17)
+    _write(footer, f"{scale.of(span.high):.1f} {unit}", _WIDTH_PIXELS - 104, 17)
     for number, line in enumerate(caption, start=1):
         _write(footer, line, 6, 18 + _LINE_PIXELS * number)
     return np.vstack([picture, footer])

@@ -18,8 +18,6 @@ from thermotor.listening import listen_on
 from thermotor.log import log_sparingly
 from thermotor.outputs.modbus_map import Motor, RegisterMap
 
-__all__ = ["ModbusServer", "Motor"]
-
 _READ_HOLDING_REGISTERS = 3
 _READ_INPUT_REGISTERS = 4
 _ANY_UNIT_ID = 0

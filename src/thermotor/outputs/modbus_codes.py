@@ -44,6 +44,7 @@ REASON_CODES = {
     Reason.UNFAMILIAR: 12,
     Reason.NOT_STEADY: 13,
     Reason.PART_HEAT: 14,
+    Reason.MOVED: 15,
 }
 THERMAL_STATE_CODES = {
     ThermalState.UNKNOWN: 1,

@@ -151,6 +151,8 @@ class MqttLink:
         sent_at = dict.fromkeys(self._changed, 0.0)
         while not self._stop.is_set():
             self._wake.clear()
+            if len(connection.received) == connection.received.maxlen:
+                log_sparingly(self._root, "MQTT: commands or inputs come too fast, and the oldest are dropped")
             while connection.received:
                 self._dispatch(connection.received.popleft())
             now = time.monotonic()

@@ -71,8 +71,10 @@ class Session:
 
     def _send_events(self, outbox: Journal, now: float) -> None:
         is_idle = not self._settling and not any(sent.outbox_position for sent in self._in_flight.values())
-        if self._refused_motors and now >= self._retry_at and is_idle:
-            self._refused_motors, self._last_position = set(), 0
+        if is_idle:  # older events wait if they were refused, or if their file could not be read at the start
+            self._last_position = 0
+            if now >= self._retry_at:
+                self._refused_motors = set()
         for position, event in outbox.waiting(self._last_position, self._room(), self._refused_motors):
             self._send(f"{self._root}/{event.motor}/events", event.model_dump_json(), position)
             self._last_position = position

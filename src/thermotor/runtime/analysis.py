@@ -3,7 +3,7 @@
 from thermotor.compiled import Heat
 from thermotor.conditions import Severity
 from thermotor.config.root import Config
-from thermotor.diagnosis import Reason
+from thermotor.diagnosis import HEALTHY, Reason
 from thermotor.errors import ConfigError, ModelError
 from thermotor.frame import Frame, Unit
 from thermotor.model.manifest import no_hotter_than
@@ -15,8 +15,8 @@ from thermotor.palette import MAX_STRAY_RATIO
 from thermotor.vision.regions import Layout
 from thermotor.vision.scene import Scene, measure_scene
 
-# A rise below this, in kelvin, levels or counts, is a room's own unevenness.
-_COLD_PEAK = 1.5
+# A rise below this is a room's own unevenness.
+_COLD_PEAK_KELVIN = 1.5
 _SPECK_COLD_PEAKS = 4
 
 
@@ -26,10 +26,11 @@ def load_model(config: Config, motor: str) -> Model:
         model = Model.load(name)
     except ModelError as error:
         raise ConfigError(f"model of motors.{motor}: {error}") from error
-    if all(config.describe(condition).severity is not Severity.NONE for condition in model.conditions):
+    # Only under this name does training learn what the healthy motor looks like at a light load.
+    if HEALTHY not in model.conditions:
         raise ConfigError(
-            f"{name} has no healthy condition, so every frame would be a fault. Add [conditions.NAME] "
-            f'with severity = "none" for one of: {", ".join(model.conditions)}.'
+            f"{name} has no condition named {HEALTHY}, only {', '.join(model.conditions)}. "
+            f"Rename the folder of the healthy pictures to {HEALTHY}, and train again."
         )
     return model
 
@@ -47,8 +48,9 @@ class Analyser:
         self.settings = config.motors[motor]
         conditions = {name: config.describe(name) for name in model.conditions}
         healthy = [name for name, condition in conditions.items() if condition.severity is Severity.NONE]
-        cold_peak = min(model.blank_peak, _COLD_PEAK) if model.manifest.unit is not Unit.COUNTS else model.blank_peak
-        self.knowledge = Knowledge(conditions, no_hotter_than(model.manifest.conditions, healthy), cold_peak)
+        self.knowledge = Knowledge(
+            conditions, no_hotter_than(model.manifest.conditions, healthy), self._cold_peak(model.manifest.unit)
+        )
         self._layout: Layout | None = None
 
     def new_monitor(self, now: float, stall_seconds: float | None = None) -> Monitor:
@@ -61,19 +63,20 @@ class Analyser:
         return measure_scene(self.unmasked(frame))
 
     def analyse(self, frame: Frame) -> Observation:
-        scene = self.scene_of(frame)
+        scene, scale, cold_peak = self.scene_of(frame), frame.scale, self._cold_peak(frame.unit)
         return Observation(
             diagnosis=self.model.diagnose_scene(frame, scene),
             unit=frame.unit,
-            calibration=frame.calibration,
+            scale=scale,
             background=scene.background,
             peak=scene.peak,
+            cold_peak=cold_peak,
             span_used_ratio=(scene.background + float(scene.quantiles[-1])) / frame.ceiling,
             pose=scene.pose,
             portrait=scene.portrait,
-            flaw=self._flaw(frame, scene),
+            flaw=_flaw(frame, scene, cold_peak),
             fingerprint=hash((scene.background, scene.peak, scene.portrait.tobytes())),
-            regions=self._layout_for(frame).measure(frame.heat, frame.calibration),
+            regions=self._layout_for(frame).measure(frame.heat, scale),
         )
 
     def _layout_for(self, frame: Frame) -> Layout:
@@ -82,11 +85,17 @@ class Analyser:
             layout = self._layout = Layout(frame.heat.shape, self.settings.regions, self.settings.masks.values())
         return layout
 
-    def _flaw(self, frame: Frame, scene: Scene) -> Reason | None:
-        if frame.stray_ratio > MAX_STRAY_RATIO:
-            return Reason.WRONG_PALETTE
-        if scene.background + scene.peak >= frame.ceiling - 1:
-            return Reason.SATURATED
-        # The last quantile sees a hot thing that is too small to set the peak.
-        is_blank = max(scene.peak, scene.quantiles[-1] / _SPECK_COLD_PEAKS) <= self.knowledge.cold_peak
-        return Reason.BLANK if is_blank else None
+    def _cold_peak(self, unit: Unit) -> float:
+        """A model that knows a fainter motor, in this unit, lowers it."""
+        usual = _COLD_PEAK_KELVIN * unit.per_kelvin
+        return min(usual, self.model.blank_peak) if unit is self.model.manifest.unit else usual
+
+
+def _flaw(frame: Frame, scene: Scene, cold_peak: float) -> Reason | None:
+    if frame.stray_ratio > MAX_STRAY_RATIO:
+        return Reason.WRONG_PALETTE
+    if scene.clips_at(frame.ceiling):
+        return Reason.SATURATED
+    # The last quantile sees a hot thing that is too small to set the peak.
+    is_blank = max(scene.peak, scene.quantiles[-1] / _SPECK_COLD_PEAKS) <= cold_peak
+    return Reason.BLANK if is_blank else None

@@ -48,7 +48,7 @@ class Daemon:
             for name, model in models.items()
         }
         self._views: dict[str, StationView] = {
-            name: StationView(each, config.state_dir / "recordings") for name, each in self.stations.items()
+            name: StationView(each, config.state_path("recordings")) for name, each in self.stations.items()
         }
         removed = (storage.journal.motors | before.keys()) - config.motors.keys()
         self._mqtt = MqttLink(config.mqtt, config, self.stations, storage.journal, removed) if config.mqtt else None

@@ -72,7 +72,9 @@ class Jobs:
                 return
 
     def _commission(self, job: CommissionJob) -> str:
-        learner, earlier = Commissioning(), None if job.replace else self._station.stored_baseline()
+        learner = Commissioning()
+        if not job.replace:
+            self._station.stored_baseline()  # a damaged one is refused now, and not after hours
         for sight in self._sights(0.2, WAIT_FOR_STEADY_SECONDS):
             learner.observe(sight.observation, self._clock())
             self.status = JobMessage(
@@ -80,7 +82,7 @@ class Jobs:
             )
             if learner.loads or learner.is_hopeless:
                 break
-        baseline = learner.baseline(earlier)
+        baseline = learner.baseline(None if job.replace else self._station.stored_baseline())
         self._station.install_baseline(baseline)
         doubt = learner.doubt(self._station.analyser.knowledge.conditions)
         return f"{baseline.summary} {doubt or ''}".strip()

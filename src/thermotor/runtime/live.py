@@ -14,7 +14,7 @@ from thermotor.config.root import Config
 from thermotor.errors import CameraError, DaemonError
 from thermotor.frame import Frame, Unit
 from thermotor.runtime.client import DaemonClient
-from thermotor.store.baselines import baseline_path, write_baseline
+from thermotor.store.baselines import write_baseline
 
 _PATIENCE_SECONDS = 20
 
@@ -46,4 +46,4 @@ def install_baseline(config: Config, motor: str, baseline: Baseline) -> None:
     if client.is_running():
         client.request("PUT", "motors", motor, "baseline", body=baseline.model_dump_json())
     else:
-        write_baseline(baseline_path(config.state_dir, motor), baseline)
+        write_baseline(config.baseline_path(motor), baseline)

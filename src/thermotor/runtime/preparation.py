@@ -45,8 +45,8 @@ def _warm_up(models: Iterable[Model]) -> None:
     yuv.warm_up()
     for model in models:
         for picture in (np.zeros((HEIGHT, WIDTH, 3), np.uint8), np.zeros((HEIGHT, WIDTH), np.float32)):
-            heat = Frame.from_picture(picture, model.palette).heat
-            Layout(heat.shape, {}, []).measure(heat, None)
-            features = extract_features(measure_scene(heat), model.manifest.features)
+            frame = Frame.from_picture(picture, model.palette)
+            Layout(frame.heat.shape, {}, []).measure(frame.heat, frame.scale)
+            features = extract_features(measure_scene(frame.heat), model.manifest.features)
         calibrate(model.classifier.forest.probabilities(model.classifier.vector(features)), model.manifest.sharpness)
         model.classifier.strangeness(features)

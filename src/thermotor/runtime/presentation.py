@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import UTC, datetime
 
-from thermotor.conditions import Condition, Severity
+from thermotor.conditions import Condition
 from thermotor.diagnosis import Reason
 from thermotor.events import AlarmStatus
 from thermotor.health import ADVICE, Health
@@ -79,16 +79,14 @@ def temperatures_message(observation: Observation | None) -> TemperaturesMessage
     if observation is None:
         return TemperaturesMessage(unit=None, regions={})
     regions = {name: RegionMessage(**asdict(reading)) for name, reading in observation.regions.items()}
-    return TemperaturesMessage(unit="celsius" if observation.calibration else "levels", regions=regions)
+    return TemperaturesMessage(unit=observation.scale.unit, regions=regions)
 
 
-def trend_values(monitor: Monitor, conditions: Mapping[str, Condition]) -> dict[str, float]:
+def trend_values(monitor: Monitor) -> dict[str, float]:
     """Named UNIT/LINE, so that a change of camera never mixes levels into a line of temperatures."""
     values = {}
     if observation := monitor.observation:
-        unit = "celsius" if observation.calibration else "levels"
-        values = {f"{unit}/{name}": reading.max for name, reading in observation.regions.items()}
+        values = {f"{observation.scale.unit}/{name}": reading.max for name, reading in observation.regions.items()}
     if not monitor.diagnosis.reason:
-        chances = monitor.diagnosis.probabilities.items()
-        values["percent/fault"] = 100 * sum(p for name, p in chances if conditions[name].severity is not Severity.NONE)
+        values["percent/fault"] = 100 * monitor.fault_chance
     return values

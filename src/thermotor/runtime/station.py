@@ -27,13 +27,16 @@ from thermotor.runtime.evidence import Evidence
 from thermotor.runtime.grabber import Grabber
 from thermotor.runtime.pool import Pool
 from thermotor.runtime.storage import Storage
-from thermotor.store.baselines import baseline_path, read_baseline, write_baseline
+from thermotor.store.baselines import read_baseline, write_baseline
 
 _TREND_EVERY_SECONDS = 1
 
 
 class Sight(NamedTuple):
+    """The newest frame, and what was known with it."""
+
     number: int
+    unix_seconds: float
     frame: Frame
     observation: Observation
     baseline: Baseline | None
@@ -60,13 +63,12 @@ class Station:
         self._lock = threading.Lock()
         self._latency = LatencyHistogram()
         self._analysed = 0
-        self._newest: tuple[Frame, Observation] | None = None
+        self._newest: Sight | None = None
         self._page = config.http.page_url
         self._trend_due_seconds = 0.0
-        self._frame_unix_seconds: float | None = None
         self._evidence = Evidence(settings)
         self._headline: object = None
-        self._baseline_path = baseline_path(config.state_dir, name)
+        self._baseline_path = config.baseline_path(name)
         self._monitor: Monitor = self._take_over(predecessor)
         self._recorded_revision = self._monitor.revision
         self.lane = pool.lane(name, self._take_frame)
@@ -105,9 +107,7 @@ class Station:
                 self.grabber.reopen()
             if time.monotonic() >= self._trend_due_seconds:
                 self._trend_due_seconds = time.monotonic() + _TREND_EVERY_SECONDS
-                self._storage.trends.add(
-                    self.name, presentation.trend_values(self._monitor, self.analyser.knowledge.conditions)
-                )
+                self._storage.trends.add(self.name, presentation.trend_values(self._monitor))
 
     def command(self, command: Command) -> list[EventMessage]:
         if command.command == "calibrate":
@@ -124,6 +124,7 @@ class Station:
         write_baseline(self._baseline_path, baseline)
         with self._lock:
             self._monitor.adopt(baseline)
+            self._newest = self._newest and self._newest._replace(baseline=baseline)
         log.info("%s: has a new baseline", self.name)
         self._notify(self.name)
 
@@ -133,9 +134,7 @@ class Station:
     def sight(self) -> Sight | None:
         """None while the camera gives no frames."""
         with self._lock:
-            if not (self._newest and self._monitor.has_frames):
-                return None
-            return Sight(self._analysed, *self._newest, self._monitor.departure.baseline)
+            return self._newest if self._monitor.has_frames else None
 
     def state(self) -> MotorState:
         monitor, about_model = self._monitor, self.analyser.model.manifest.description
@@ -161,7 +160,7 @@ class Station:
                 state=state,
                 alarm_names=list(self._monitor.alarms),
                 frames_failed=self.lane.failed,
-                frame_unix_seconds=self._frame_unix_seconds,
+                frame_unix_seconds=self._newest.unix_seconds if self._newest else None,
                 latency_buckets=self._latency.buckets(),
                 latency_sum_seconds=self._latency.sum_seconds,
             )
@@ -170,8 +169,8 @@ class Station:
         observation = self.analyser.analyse(frame)
         with self._lock:
             events = self._monitor.observe(observation, arrived_seconds, self.inputs.at(arrived_seconds))
-            self._newest, self._frame_unix_seconds = (frame, observation), time.time()
             self._analysed += 1
+            self._newest = Sight(self._analysed, time.time(), frame, observation, self._monitor.departure.baseline)
             self._latency.add(time.monotonic() - arrived_seconds)
             self._announce(events)
             self._evidence.keep(frame, arrived_seconds)
@@ -188,8 +187,8 @@ class Station:
             if is_bad_news and self._newest:
                 make_files = self._evidence.prepare(
                     message,
-                    self._newest[0],
-                    datetime.fromtimestamp(self._frame_unix_seconds or 0, UTC),
+                    self._newest.frame,
+                    datetime.fromtimestamp(self._newest.unix_seconds, UTC),
                     monitor.observation,
                     monitor.departure.baseline,
                 )

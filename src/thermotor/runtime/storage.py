@@ -17,9 +17,9 @@ _MOST_SNAPSHOTS_WAITING = 256
 class Storage:
     def __init__(self, config: Config) -> None:
         self._claim = claim(config)
-        self.journal = Journal(config.state_dir / f"{config.node}.sqlite3", config.node)
-        self.snapshots = Snapshots(config.state_dir / f"{config.node}.snapshots", 0)
-        self.trends = Trends(config.state_dir / f"{config.node}.trends.sqlite3")
+        self.journal = Journal(config.state_path("sqlite3"), config.node)
+        self.snapshots = Snapshots(config.state_path("snapshots"), 0)
+        self.trends = Trends(config.state_path("trends.sqlite3"))
         self._writer = ThreadPoolExecutor(1, "storage")
         self._room = BoundedSemaphore(_MOST_SNAPSHOTS_WAITING)
         self.configure(config)
@@ -34,8 +34,12 @@ class Storage:
 
     def save_snapshot(self, event_id: str, make_files: Callable[[], dict[str, bytes]]) -> None:
         """Returns at once: drawing and writing never delay a frame or an alarm."""
-        if self.snapshots.max_bytes and self._room.acquire(blocking=False):
+        if not self.snapshots.max_bytes:
+            return
+        if self._room.acquire(blocking=False):
             self._writer.submit(self._write, event_id, make_files)
+        else:
+            log_sparingly("snapshot", "The disk is too slow for so many events: %s has no snapshot", event_id)
 
     def tick(self) -> None:
         self.journal.flush()

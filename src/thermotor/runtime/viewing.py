@@ -83,13 +83,14 @@ class StationView:
 
     def _draw_heat(self, sight: Sight) -> Picture:
         heat = self._station.analyser.unmasked(sight.frame)
-        span, (gain, offset) = Span.of(heat), sight.frame.calibration or (1, 0)
-        return Picture(to_jpeg(colour(sight.frame.heat, span)), gain * span.low + offset, gain * span.high + offset)
+        span, scale = Span.of(heat), sight.frame.scale
+        return Picture(to_jpeg(colour(sight.frame.heat, span)), scale.of(span.low), scale.of(span.high))
 
     def _draw_difference(self, sight: Sight) -> Picture | None:
         if sight.baseline is None or not sight.baseline.suits(sight.observation):
             return None
         excess = excess_over_baseline(sight.observation, sight.baseline)
         full = max(float(excess.max()), _FULL_DIFFERENCE_SHARE * min(load.peak for load in sight.baseline.loads))
-        gain, _ = sight.frame.calibration or (1, 0)
-        return Picture(to_jpeg(highlight(sight.frame.heat, excess / np.float32(full))), 0, gain * full)
+        return Picture(
+            to_jpeg(highlight(sight.frame.heat, excess / np.float32(full))), 0, sight.frame.scale.gain * full
+        )

@@ -9,10 +9,6 @@ from thermotor.errors import CommissioningError
 from thermotor.files import write_atomically
 
 
-def baseline_path(state_dir: Path, motor: str) -> Path:
-    return state_dir / f"{motor}.baseline.json"
-
-
 def read_baseline(path: Path) -> Baseline | None:
     try:
         return parse_baseline(path.read_bytes(), str(path))

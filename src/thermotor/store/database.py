@@ -16,6 +16,8 @@ Change = tuple[str, Iterable[Sequence[Any]]]
 
 _PATIENCE_AT_START_SECONDS = 30.0
 _PATIENCE_SECONDS = 0.2
+# Long enough for someone to see it. The new file works, so it is no lasting problem.
+_DAMAGE_SHOWN_SECONDS = 86400
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -31,6 +33,7 @@ class Database:
         self._connection: sqlite3.Connection | None = None
         self._failure: str | None = None
         self._damage: str | None = None
+        self._damage_shown_until = 0.0
         # At the start, the stored state is worth waiting for. Later, an alarm must not wait for a backup's lock.
         self._patience_seconds = _PATIENCE_AT_START_SECONDS
         self.read("SELECT 1")
@@ -38,7 +41,7 @@ class Database:
 
     @property
     def problem(self) -> str | None:
-        return self._failure or self._damage
+        return self._failure or (self._damage if time.monotonic() < self._damage_shown_until else None)
 
     @property
     def is_failing(self) -> bool:
@@ -98,6 +101,7 @@ class Database:
         with suppress(OSError):
             self._path.rename(aside)
             self._failure, self._damage = None, f"{self._path.name} was corrupt, and is set aside as {aside}"
+            self._damage_shown_until = time.monotonic() + _DAMAGE_SHOWN_SECONDS
             self.generation += 1
             log.error("%s", self._damage)
             Path(f"{self._path}-journal").rename(f"{aside}-journal")

@@ -62,27 +62,18 @@ class Journal:
         self._node = node
         self._wall_clock, self._clock = wall_clock, clock
         self._lock = threading.Lock()
-        self._database = database = Database(path, _MIGRATIONS)
+        self._database = Database(path, _MIGRATIONS)
         self._waiting: dict[int, EventMessage] = {}
         self._unsaved: dict[int, EventMessage] = {}
         self._unsaved_motors: set[str] = set()
         self._retry_at = 0.0
         self._sequences: Counter[str] = Counter()
         self._alarms: dict[str, dict[str, AlarmStatus]] = {}
-
-        self._saved_generation = database.generation
-        for motor, seq, alarms, saved_unix in database.read("SELECT * FROM motors"):
-            self._sequences[motor] = seq
-            # A clock that was set back makes a shelf no longer than it was.
-            passed_seconds = max(wall_clock() - saved_unix, 0)
-            try:
-                self._alarms[motor] = _with_shelves(_ALARMS.validate_json(alarms), clock() - passed_seconds)
-            except ValidationError:
-                log_sparingly(motor, "%s: its stored alarms are damaged, and start afresh", motor)
-        self._waiting = dict(self._parse(self._rows("NOT delivered ORDER BY position")))
-        (last_position,) = (database.read("SELECT max(position) FROM events") or [(None,)])[0]
-        # If the file cannot be read now, new events must not take its events' places when it can.
-        self._position = round(wall_clock() * 1e6) if database.is_failing else last_position or 0
+        self._saved_generation = self._database.generation
+        self._position = 0
+        self._has_loaded = self._load()
+        if not self._has_loaded:  # new events must not take the places of the file's own
+            self._position = round(wall_clock() * 1e6)
 
     @property
     def problem(self) -> str | None:
@@ -116,6 +107,7 @@ class Journal:
         """Store events together with the state that they leave the motor's alarms in."""
         messages = []
         with self._lock:
+            self._is_loaded()
             for event in events:
                 self._sequences[motor] += 1
                 self._position += 1
@@ -186,6 +178,29 @@ class Journal:
             except ValidationError:
                 log_sparingly(self._node, "The stored event at position %d is damaged, and is passed over", position)
 
+    def _load(self) -> bool:
+        """Put what the file holds before what has happened since the start. False if it cannot be read now."""
+        motors, undelivered = self._database.read("SELECT * FROM motors"), self._rows("NOT delivered ORDER BY position")
+        newest = self._database.read("SELECT position FROM events ORDER BY position DESC LIMIT 1")
+        if self._database.is_failing:
+            return False
+        for motor, seq, alarms, saved_unix in motors:
+            self._sequences[motor] += seq
+            # A clock that was set back makes a shelf no longer than it was.
+            shift_seconds = self._clock() - max(self._wall_clock() - saved_unix, 0)
+            try:
+                self._alarms.setdefault(motor, _with_shelves(_ALARMS.validate_json(alarms), shift_seconds))
+            except ValidationError:
+                log_sparingly(motor, "%s: its stored alarms are damaged, and start afresh", motor)
+        self._waiting = dict(self._parse(undelivered)) | self._waiting
+        self._position = max([self._position, *(position for (position,) in newest)])
+        return True
+
+    def _is_loaded(self) -> bool:
+        """A write of nothing finds out whether the file works again."""
+        self._has_loaded = self._has_loaded or (self._database.write([]) and self._load())
+        return self._has_loaded
+
     def _save(self) -> None:
         for _ in range(2):  # a corrupt file is set aside by the first attempt
             if self._saved_generation != self._database.generation:
@@ -194,7 +209,7 @@ class Journal:
                 self._unsaved_motors |= self._alarms.keys()
             if not (self._unsaved or self._unsaved_motors or self._database.is_failing):
                 return
-            if self._database.write(self._changes()):
+            if self._is_loaded() and self._database.write(self._changes()):
                 self._unsaved, self._unsaved_motors, self._retry_at = {}, set(), 0
                 return
             self._retry_at = self._clock() + _RETRY_SECONDS

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from thermotor.compiled import Floats, Ints, kernel, short_kernel
 from thermotor.observation import PORTRAIT_HEIGHT, PORTRAIT_WIDTH, Pose
+from thermotor.record import Record
 from thermotor.vision.scene import QUANTILE_COUNT, Scene
 from thermotor.vision.sift import sift
 from thermotor.vision.surf import surf
@@ -21,9 +22,7 @@ _PEAK_CONTRAST = 255
 _MIN_PEAK = 1e-3
 
 
-class FeatureSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class FeatureSettings(Record):
     descriptor: Literal["surf", "sift"] = "surf"
     upright: bool = True
     threshold: float = Field(default=20, gt=0, le=1e6)

@@ -6,16 +6,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from thermotor.compiled import Bytes, Floats, Heat, short_kernel
+from thermotor.compiled import Bytes, Heat, short_kernel
 from thermotor.config.regions import WHOLE_FRAME, RegionSettings, Shape
+from thermotor.frame import Scale
 from thermotor.observation import RegionReading
+from thermotor.radiometry import correct_emissivity
 
 Indices = NDArray[np.intp]
 
-# Planck's second radiation constant over 10 µm, the middle of a microbolometer's band.
-_PLANCK_KELVIN = 14388 / 10
 _LANES = 512
-_ZERO_CELSIUS_KELVIN = 273.15
 
 
 class Layout:
@@ -45,43 +44,28 @@ class Layout:
         clean.put(self._hidden, heat.take(self._stand_ins))
         return clean
 
-    def measure(self, heat: Heat, calibration: tuple[float, float] | None) -> dict[str, RegionReading]:
-        gain, offset = calibration or (1, 0)
-        readings = {WHOLE_FRAME: self._read(heat, self._visible, gain, offset)}
+    def measure(self, heat: Heat, scale: Scale) -> dict[str, RegionReading]:
+        readings = {WHOLE_FRAME: self._read(heat, self._visible, scale)}
         for name, pixels in self._pixels.items():
-            readings[name] = self._read(heat, pixels, gain, offset, self._settings[name] if calibration else None)
+            readings[name] = self._read(heat, pixels, scale, self._settings[name] if scale.is_celsius else None)
         return readings
 
     def _read(
-        self,
-        heat: Heat,
-        pixels: Indices | None,
-        gain: float,
-        offset: float,
-        region: RegionSettings | None = None,
+        self, heat: Heat, pixels: Indices | None, scale: Scale, region: RegionSettings | None = None
     ) -> RegionReading:
         values = heat.ravel() if pixels is None else heat.take(pixels)
         if region and region.emissivity < 1:
-            values = correct_emissivity(
-                values * np.float32(gain) + np.float32(offset), region.emissivity, region.reflected_celsius
-            )
-            gain, offset = 1, 0
+            apparent_celsius = values * np.float32(scale.gain) + np.float32(scale.offset)
+            values = correct_emissivity(apparent_celsius, region.emissivity, region.reflected_celsius)
+            scale = Scale("celsius")
         low, mean, high, hottest = _statistics(values)
         row, column = divmod(hottest if pixels is None else int(pixels[hottest]), self.shape[1])
         return RegionReading(
-            max=gain * high + offset,
-            mean=gain * mean + offset,
-            min=gain * low + offset,
+            max=scale.of(high),
+            mean=scale.of(mean),
+            min=scale.of(low),
             hottest=((column + 0.5) / self.shape[1], (row + 0.5) / self.shape[0]),
         )
-
-
-def correct_emissivity(apparent_celsius: Floats, emissivity: float, reflected_celsius: float) -> Floats:
-    """The true temperature of a grey surface that a camera set to emissivity 1 reads as `apparent_celsius`."""
-    seen = 1 / np.expm1(_PLANCK_KELVIN / np.maximum(apparent_celsius + _ZERO_CELSIUS_KELVIN, 50))
-    reflected = 1 / float(np.expm1(_PLANCK_KELVIN / (reflected_celsius + _ZERO_CELSIUS_KELVIN)))
-    emitted = np.maximum((seen - (1 - emissivity) * reflected) / emissivity, 1e-6)
-    return np.asarray(_PLANCK_KELVIN / np.log1p(1 / emitted) - _ZERO_CELSIUS_KELVIN, np.float32)
 
 
 @short_kernel

@@ -36,6 +36,9 @@ class Scene:
     #: The rise over a grid that is tied to the pose.
     portrait: Floats
 
+    def clips_at(self, ceiling: float) -> bool:
+        return self.background + self.peak >= ceiling - 1
+
     def scaled(self, factor: float) -> "Scene":
         rise, quantiles, portrait = (each * np.float32(factor) for each in (self.rise, self.quantiles, self.portrait))
         return Scene(rise, self.background * factor, self.peak * factor, quantiles, self.pose, portrait)

@@ -77,9 +77,9 @@ class MotorsApi:
         if not (newest := self._motor(request).newest_frame()):
             raise HTTPException(503, _NO_PICTURE)
         frame = newest[1]
-        (height, width), (gain, offset) = frame.heat.shape, frame.calibration or (1, 0)
-        value = gain * float(frame.heat[min(int(y * height), height - 1), min(int(x * width), width - 1)]) + offset
-        return json_response({"value": round(value, 2), "unit": "celsius" if frame.calibration else "levels"})
+        height, width = frame.heat.shape
+        value = frame.scale.of(float(frame.heat[min(int(y * height), height - 1), min(int(x * width), width - 1)]))
+        return json_response({"value": round(value, 2), "unit": frame.scale.unit})
 
     def _period(self, request: Request) -> str:
         self._motor(request)

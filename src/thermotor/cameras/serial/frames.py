@@ -7,16 +7,16 @@ from functools import partial
 from thermotor.cameras.base import Frames, Pace
 from thermotor.cameras.serial import gy_mcu90640
 from thermotor.cameras.serial.port import Port
+from thermotor.config.base import STALL_FRAMES
 from thermotor.config.serial import SerialCamera
 from thermotor.errors import CameraError
 from thermotor.frame import Frame, Unit
 
 _PATIENCE_SECONDS = 3.5
-_PATIENCE_FRAMES = 2.5
 
 
 def read_serial(settings: SerialCamera, pace: Pace) -> Frames:
-    patience_seconds = max(_PATIENCE_SECONDS, _PATIENCE_FRAMES / settings.fps)
+    patience_seconds = max(_PATIENCE_SECONDS, STALL_FRAMES / settings.fps)
     parser = gy_mcu90640.Parser()
     with closing(Port(settings.port, settings.baud)) as port:
         # The sensor streams from power-up, so it is usable even if it takes no commands.
