@@ -21,7 +21,7 @@ test: lint $(MEDIAMTX)
 # Boots Debian's kernel under QEMU, which takes minutes. The kernel is unpacked into .guest/, and not installed.
 # The tests of the service need root, for debootstrap and chroot.
 test-kernel: $(VENV)
-	@scripts/need-debian qemu-system-x86 busybox-static cpio v4l-utils debootstrap
+	@scripts/need-debian qemu-system-x86 busybox-static cpio v4l-utils udev debootstrap
 	$(BIN)/pytest machine_tests $(ARGS)
 
 lint: $(VENV)
@@ -30,7 +30,8 @@ lint: $(VENV)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV) .peer/.installed
+bench: $(VENV) .peer/.installed $(MEDIAMTX)
+	@scripts/need-debian mosquitto prometheus ffmpeg
 	$(BIN)/python -m benchmarks "$(DATA)" --peer .peer/bin/python $(ARGS)
 
 model: $(VENV)
