@@ -18,6 +18,14 @@ def write_frames(pictures, folder, size=(384, 288)):
     return folder
 
 
+def write_yuyv(pictures, path, size=(384, 288)):
+    """As a UVC camera delivers them."""
+    path.write_bytes(
+        b"".join(cv2.cvtColor(cv2.resize(each, size), cv2.COLOR_BGR2YUV_YUYV).tobytes() for each in pictures)
+    )
+    return path
+
+
 def fairness(daemon):
     counts = [
         s.value
@@ -38,9 +46,14 @@ def lateness(daemon):
 def run(inputs):
     with TemporaryDirectory() as scratch:
         folder = write_frames(inputs.pictures, Path(scratch))
-        for count in (1, 8, 32, 64):
+        for count in (1, 8, 32, 40, 64):
             probe = simulated(("healthy", 4), ("fan_failure", 4), name="probe", raise_after=1, fps=50) * (count == 64)
             with running_daemon(cameras(folder, count, 50) + probe) as (daemon, _):
                 print(f"{count:2} cameras: {measure(daemon)}", flush=True)
                 if probe:
                     print(f"    {fairness(daemon)}; {lateness(daemon)}")
+        raw = write_yuyv(inputs.pictures, folder / "frames.raw")
+        for count in (1, 32):
+            motors = cameras(raw, count, 50).replace("fps =", 'format = "YUYV", size = [384, 288], fps =')
+            with running_daemon(motors) as (daemon, _):
+                print(f"{count:2} in YUYV: {measure(daemon)}", flush=True)

@@ -8,12 +8,14 @@ from pydantic import TypeAdapter
 
 from benchmarks.machine import one_core
 from tests.monitoring.plant import analyser_for
+from tests.serial_cameras.emulators import sensor_frame
 from thermotor import Model
 from thermotor.cameras.decoding import Decoder
+from thermotor.cameras.serial import gy_mcu90640
 from thermotor.cameras.simulation import SimulatedMotor
 from thermotor.config.cameras import CameraSettings
 from thermotor.config.profiles import profiles
-from thermotor.frame import Frame
+from thermotor.frame import Frame, Unit
 from thermotor.model import degradation
 from thermotor.vision.features import extract_features
 from thermotor.vision.scene import measure_scene
@@ -85,6 +87,9 @@ def decoders(model, pictures):
     def to_yuyv(picture):
         return cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_YUYV)
 
+    def diagnose(frame):
+        return (model if frame.palette else drawn).diagnose_scene(frame, measure_scene(frame.heat))
+
     drawn = Model.load("bundled:simulated")
     print(f"\n{'Decoder':36}{'decode ms':>10}{'diagnose ms':>13}{'share':>7}")
     for profile, fourcc, size, buffers in (
@@ -101,12 +106,15 @@ def decoders(model, pictures):
         def decode(buffer, decoder=decoder, mode=(fourcc, *size)):
             return decoder.decode_bytes(buffer.ravel(), *mode)
 
-        def diagnose(frame):
-            return (model if frame.palette else drawn).diagnose_scene(frame, measure_scene(frame.heat))
-
         decoding, diagnosing = milliseconds(decode, buffers), milliseconds(diagnose, list(map(decode, buffers)))
         label = f"{profile} {fourcc} {size[0]}x{size[1]}"
         print(f"{label:36}{decoding:10.3f}{diagnosing:13.3f}{decoding / diagnosing:7.0%}")
+
+    packets = [sensor_frame(SimulatedMotor((32, 24), condition="healthy").picture())] * 24
+    parse = gy_mcu90640.Parser().feed
+    decoding = milliseconds(parse, packets)
+    diagnosing = milliseconds(diagnose, [Frame(parse(packet)[0], Unit.CELSIUS) for packet in packets])
+    print(f"{'GY-MCU90640 32x24':36}{decoding:10.3f}{diagnosing:13.3f}{decoding / diagnosing:7.0%}")
 
 
 def regions(model, pictures):

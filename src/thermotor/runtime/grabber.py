@@ -79,7 +79,7 @@ class Grabber(threading.Thread):
             except Exception as error:  # noqa: BLE001 (a supervision point)
                 log_sparingly(self._motor, "%s: the camera's reader failed", self._motor, traceback=True)
                 self._fail(opening, f"the camera's reader failed with {type(error).__name__}")
-            self._has_ended = not opening.has_failed
+            self._has_ended = not (opening.has_failed or self._pace.stop.is_set())
             if opening.is_stable:
                 backoff.reset()
             self._pace.stop.wait(backoff.next_seconds())
