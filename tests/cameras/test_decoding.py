@@ -9,6 +9,7 @@ from thermotor import Model
 from thermotor.cameras.decoding import PICTURE_FORMATS, Decoder
 from thermotor.cameras.discovery import suggest_profile
 from thermotor.cameras.opening import first_frame
+from thermotor.cameras.uvc import default_size
 from thermotor.config.cameras import CameraSettings
 from thermotor.config.profiles import profiles
 from thermotor.errors import CameraError, ConfigError
@@ -175,6 +176,13 @@ def test_usb_ids_and_sizes_choose_the_profile():
     assert suggest_profile("1e4e:0100", {"Y16": [(160, 120)]}) == "y16"
     assert suggest_profile("0bda:5830", {"YUYV": [(256, 192), (256, 384)]}) == "p2-pro"
     assert suggest_profile("05e1:0408", {"UYVY": []}) == "dali-t8"
+
+
+def test_the_default_size_has_no_telemetry_rows():
+    assert default_size([(320, 256), (640, 514), (640, 512)]) == (640, 512)
+    assert default_size([(80, 63), (80, 60)]) == (80, 60)
+    assert default_size([(1920, 1080), (720, 480), (320, 240)]) == (720, 480)
+    assert default_size([]) == (720, 576)
 
 
 def test_a_washed_out_range_is_stretched_back():

@@ -9,6 +9,7 @@ from thermotor.config.alarms import InputsSettings
 from thermotor.errors import CommandError, CommissioningError
 from thermotor.frame import Unit
 from thermotor.monitoring.commissioning import Obstacle
+from thermotor.monitoring.cover import CoverWatch
 from thermotor.monitoring.inputs import PlantInputs
 from thermotor.observation import Plant
 
@@ -148,6 +149,20 @@ def test_heat_that_hides_the_motor_still_raises_a_rule():
     bench = Bench(rules=rules).go(10).go(70, edit=lambda field: covered(field) + 125)
     assert (bench.told(), bench.monitor.sight.problem) == ([("hot", "raised", "level")], "covered")
     assert bench.go(100, edit=covered).told() == [("hot", "raised", "level")]
+
+
+def test_short_spikes_in_a_covered_view_do_not_add_up():
+    bench = Bench(rules={"hot": {"type": "level", "critical": 90}}).go(10)
+    for _ in range(40):
+        bench.go(8, edit=covered).go(4, edit=lambda field: covered(field) + 125)
+    assert bench.told() == [("monitor", "raised", "covered")]
+
+
+def test_a_motor_that_is_recognised_only_now_and_then_is_missed_when_it_is_covered():
+    bench, watch = Bench(), CoverWatch()
+    (warm,), (blank,) = bench.watch(2), bench.watch(2, edit=lambda field: covered(field) + field / 10)
+    assert not any(watch.is_covered(warm, Plant(), second, shows_motor=second % 10 == 5) for second in range(900))
+    assert watch.is_covered(blank, Plant(), 900, shows_motor=False)
 
 
 @pytest.mark.parametrize("has_baseline", [False, True])

@@ -67,8 +67,9 @@ def test_a_file_that_is_locked_at_the_start_is_not_overwritten_later(path, monke
         backup.execute("BEGIN EXCLUSIVE")
         journal = Journal(path, "node")
     (new,) = journal.record("m", [RAISED], STANDING)
-    assert [event.id for event in Journal(path, "node").history()] == [new.id, old.id]
-    assert waiting(journal) == [1, 2]
+    history = list(Journal(path, "node").history())
+    assert (history[0].id, history[-1].id) == (new.id, old.id)
+    assert [(event.seq, event.event) for event in history] == [(3, "raised"), (2, "cleared"), (1, "raised")]
 
 
 def test_events_from_before_an_unreadable_start_go_out_once_the_file_is_back(path, monkeypatch):
@@ -81,8 +82,9 @@ def test_events_from_before_an_unreadable_start_go_out_once_the_file_is_back(pat
         assert journal.problem
     now[0] += 10
     journal.flush()
-    assert [event.id for _, event in journal.waiting(0, 9)] == [event.id for event in old + new]
-    assert (journal.problem, journal.record("m", [RAISED], STANDING)[0].seq) == (None, 5)
+    *before, restated = (event for _, event in journal.waiting(0, 9))
+    assert [event.id for event in before] == [event.id for event in old + new]
+    assert (journal.problem, restated.event, restated.seq, journal.alarms_of("m")) == (None, "raised", 5, STANDING)
 
 
 def test_a_newer_schema_is_refused_and_an_older_one_migrated(path):

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from thermotor.frame import Frame
 
@@ -21,6 +22,15 @@ Frames = Generator[Loader | None, None, None]
 FIRST_FRAME_SECONDS = 15
 # A shutter calibration stops the frames for up to 3 s.
 NEXT_FRAME_SECONDS = 3.8
+# A video driver holds a few frames for a reader that is late, and loses the older ones.
+_HELD_FRAMES = 4
+
+
+class Tick(Enum):
+    ON_TIME = auto()
+    MISSED = auto()
+    #: It comes at once, so that a slow analysis rate saves the waking too.
+    UNWANTED = auto()
 
 
 def decoded(frames: Frames) -> Generator[Frame, None, None]:
@@ -38,21 +48,23 @@ class Pace:
     wanted_fps: float | None = None
     _due_seconds: float = 0.0
 
-    def wants_frame(self) -> bool:
+    def wants_frame(self, now: float) -> bool:
         """Ask for each frame."""
         if self.wanted_fps is None:
             return True
-        now, period = time.monotonic(), 1 / self.wanted_fps
+        period = 1 / self.wanted_fps
         # A little early is on time: otherwise jitter would halve a rate that equals the camera's.
         if now < self._due_seconds - period / 4:
             return False
         self._due_seconds = max(self._due_seconds, now - period / 4) + period
         return True
 
-    def ticks(self, fps: float) -> Generator[bool, None, None]:
-        """Keep time like a camera until told to stop. False marks a tick that is to be dropped."""
+    def ticks(self, fps: float) -> Generator[Tick, None, None]:
+        """Keep time like a camera until told to stop."""
         due = time.monotonic() + random.random() * min(1 / fps, 0.1)  # cameras are not in step with each other
-        while not self.stop.wait(max(due - time.monotonic(), 0)):
-            # A video driver holds a few frames for a reader that is late, and loses the older ones.
-            yield (time.monotonic() - due) * fps < 4
+        while not self.stop.is_set():
+            if not self.wants_frame(due):
+                yield Tick.UNWANTED
+            elif not self.stop.wait(max(due - time.monotonic(), 0)):
+                yield Tick.ON_TIME if (time.monotonic() - due) * fps < _HELD_FRAMES else Tick.MISSED
             due += 1 / fps

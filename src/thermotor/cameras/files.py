@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from thermotor.cameras.base import Frames, Loader, Pace
+from thermotor.cameras.base import Frames, Loader, Pace, Tick
 from thermotor.cameras.decoding import Decoder
 from thermotor.cameras.recordings import Recording, open_recording
 from thermotor.config.cameras import FilesCamera
@@ -41,9 +41,9 @@ def play_files(settings: FilesCamera, pace: Pace) -> Frames:
             recording, listed_at = _open(settings, decoder), changed_at
             frames, length = recording.frames if changed_at is None else list(recording.frames), recording.length
         ticks = ticks or pace.ticks(settings.fps or 1 / recording.interval_seconds)
-        for (_, load), on_time in zip(frames, ticks, strict=False):
-            if pace.wants_frame():
-                yield partial(load_or_skip, load) if on_time else None
+        for (_, load), tick in zip(frames, ticks, strict=False):
+            if tick is not Tick.UNWANTED:
+                yield partial(load_or_skip, load) if tick is Tick.ON_TIME else None
         if pace.stop.is_set() or not settings.loop:
             return
 

@@ -45,7 +45,7 @@ def read_stream(settings: RtspCamera, pace: Pace) -> Frames:
                 timeout_seconds, first_size = NEXT_FRAME_SECONDS, first_size or (width, height)
                 if (width, height) != first_size:
                     raise CameraError(f"{name} gives {width}x{height} in place of {first_size[0]}x{first_size[1]}")
-                if pace.wants_frame():
+                if pace.wants_frame(time.monotonic()):
                     yield partial(decoder.decode, picture)
     except (ConfigError, PictureError) as error:
         raise CameraError(f"{name}: {error}") from error

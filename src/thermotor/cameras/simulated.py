@@ -4,7 +4,7 @@ from bisect import bisect_right
 from functools import partial
 from itertools import accumulate
 
-from thermotor.cameras.base import Frames, Pace
+from thermotor.cameras.base import Frames, Pace, Tick
 from thermotor.cameras.simulation import SimulatedMotor
 from thermotor.config.cameras import SimulatedCamera
 from thermotor.frame import Frame, Unit
@@ -14,8 +14,8 @@ def play_simulation(settings: SimulatedCamera, pace: Pace) -> Frames:
     first = settings.script[0].condition if settings.start_warm else "stopped"
     motor = SimulatedMotor(settings.size, condition=first, seed=settings.seed)
     ends_seconds = list(accumulate(step.seconds for step in settings.script))
-    for tick, on_time in enumerate(pace.ticks(settings.fps)):
-        step = settings.script[bisect_right(ends_seconds, tick / settings.fps % ends_seconds[-1])]
+    for number, tick in enumerate(pace.ticks(settings.fps)):
+        step = settings.script[bisect_right(ends_seconds, number / settings.fps % ends_seconds[-1])]
         motor.run(step.condition, 1 / settings.fps, time_constant_seconds=settings.time_constant_seconds)
-        if pace.wants_frame():
-            yield partial(Frame, motor.picture(), Unit.CELSIUS) if on_time else None
+        if tick is not Tick.UNWANTED:
+            yield partial(Frame, motor.picture(), Unit.CELSIUS) if tick is Tick.ON_TIME else None

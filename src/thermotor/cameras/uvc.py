@@ -1,6 +1,7 @@
 """A Video4Linux device: a UVC camera or an analog grabber."""
 
 import errno
+import math
 import time
 from contextlib import closing
 from functools import partial
@@ -16,8 +17,9 @@ from thermotor.config.cameras import UvcCamera
 from thermotor.errors import CameraError
 from thermotor.frame import Frame
 
-# Asked for when no size is configured. It is all that an analog grabber has, and other drivers take their nearest.
+# All that an analog grabber has, and more than a thermal sensor does.
 _PAL_SIZE = (720, 576)
+_MOST_TELEMETRY_ROWS = 4
 _POLL_SECONDS = 0.2
 # A longer leap in the driver's count is a restart of that count.
 _MOST_LOST_FRAMES = 1000
@@ -62,13 +64,20 @@ def _set_up(device: Path, descriptor: int, settings: UvcCamera) -> v4l2.Mode:
     except OSError as error:
         raise CameraError(f"{device} refuses that input or standard: {error.strerror}") from error
     fourcc = settings.format or (_picture_format(device, modes, settings) if settings.pixels == "picture" else "Y16")
-    mode = v4l2.set_mode(descriptor, fourcc, settings.size or _PAL_SIZE)
+    mode = v4l2.set_mode(descriptor, fourcc, settings.size or default_size(modes.get(fourcc, [])))
     if mode.fourcc != fourcc or settings.size not in (None, (mode.width, mode.height)):
         raise CameraError(
             f"{device} gives {mode.fourcc} {mode.width}x{mode.height}, which is not the configured format and size. "
             f"It offers: {v4l2.describe_modes(modes)}"
         )
     return mode
+
+
+def default_size(sizes: list[tuple[int, int]]) -> tuple[int, int]:
+    """The nearest to PAL's. A size with a few rows more than another has telemetry in them, which is not heat."""
+    with_telemetry = {(width, height + rows + 1) for width, height in sizes for rows in range(_MOST_TELEMETRY_ROWS)}
+    plain = (size for size in sizes if size not in with_telemetry)
+    return min(plain, key=partial(math.dist, _PAL_SIZE), default=_PAL_SIZE)
 
 
 def _picture_format(device: Path, modes: v4l2.Modes, settings: UvcCamera) -> str:
@@ -107,5 +116,5 @@ def _read_stream(device: Path, stream: v4l2.Stream, unpacker: _Unpacker, pace: P
         if expected is not None and 0 < (lost := buffer.sequence - expected) < _MOST_LOST_FRAMES:
             yield from [None] * lost
         deadline, expected = time.monotonic() + NEXT_FRAME_SECONDS, buffer.sequence + 1
-        if unpacker.unusable_since or pace.wants_frame():
+        if unpacker.unusable_since or pace.wants_frame(time.monotonic()):
             yield partial(unpacker.unpack, buffer.data)

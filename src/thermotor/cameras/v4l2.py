@@ -124,7 +124,10 @@ class Stream:
         """The oldest frame that waits, or None if none comes in time."""
         if not self._poll.poll(1000 * timeout_seconds):
             return None
-        index, _, used_bytes, flags, sequence, *_ = self._call_on_buffer(_DQBUF, 0)
+        try:
+            index, _, used_bytes, flags, sequence, *_ = self._call_on_buffer(_DQBUF, 0)
+        except BlockingIOError:  # the wait can end without a frame
+            return None
         data = b"" if flags & _FLAG_ERROR else self._memories[index][:used_bytes]
         self._call_on_buffer(_QBUF, index)
         return Buffer(sequence, data)

@@ -2,13 +2,13 @@
 
 import time
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
-from thermotor.cameras.base import Frames, Pace
+from thermotor.cameras.base import Frames, Loader, Pace
 from thermotor.cameras.decoding import Decoder
 from thermotor.config.cameras import FilesCamera
 from thermotor.errors import CameraError, PictureError
+from thermotor.frame import Frame
 from thermotor.log import log_sparingly
 from thermotor.pictures import find_pictures, read_picture
 
@@ -40,15 +40,19 @@ def watch_folder(settings: FilesCamera, pace: Pace) -> Frames:
         for path in [path for path, stamp in now.items() if before.get(path) == stamp != handled.get(path)]:
             handled[path] = now[path]
             try:
-                picture = read_picture(path)
+                frame = decoder.decode(read_picture(path))  # here, since the next picture may be hours away
             except PictureError as error:  # if its writer only paused, its stamp will change again
                 log_sparingly(settings.path, "Skipped %s", error)
                 continue
             if _stamp(path) == now[path]:
-                yield partial(decoder.decode, picture)
+                yield _loader_of(frame)
                 if pace.stop.wait(_BETWEEN_PICTURES_SECONDS):
                     return
         before = now
+
+
+def _loader_of(frame: Frame) -> Loader:
+    return lambda: frame
 
 
 def _look(folder: Path) -> dict[Path, Stamp]:

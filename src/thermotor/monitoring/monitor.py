@@ -179,8 +179,7 @@ class Monitor:
         self._faults.lose_sight(reason, forgetting_seconds)
         self.departure.debouncer.pause(forgetting_seconds)
         for rule in self._rules.values():
-            if not (glimpse and rule.observe_if_worse(glimpse, self._seconds_per_picture or seconds)):
-                rule.debouncer.pause(forgetting_seconds)
+            rule.observe_hidden(glimpse, (self._seconds_per_picture or seconds) if glimpse else forgetting_seconds)
         self.sight.report(Problem(reason), seconds)
 
     def _step(self, now: float) -> float:

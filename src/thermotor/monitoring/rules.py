@@ -33,16 +33,15 @@ class RuleWatch:
         else:
             self.debouncer.propose(self._judge(value), rule.dwell_seconds, seconds)
 
-    def observe_if_worse(self, observation: Observation, seconds: float) -> bool:
-        """For a view that the motor is hidden from: heat past an upper limit counts, and nothing else does."""
+    def observe_hidden(self, glimpse: Observation | None, seconds: float) -> None:
+        """While the motor is hidden, heat past an upper limit counts, and nothing else does."""
         rule, standing = self._rule, self.debouncer.standing
-        if (rule.type, rule.direction, rule.unit) != ("level", "above", observation.scale.unit):
-            return False
-        finding = self._judge(getattr(observation.regions[rule.region], rule.statistic))
-        if not finding or (standing and finding.severity.rank <= standing.severity.rank):
-            return False
-        self.debouncer.propose(finding, rule.dwell_seconds, seconds)
-        return True
+        if glimpse is None or (rule.type, rule.direction, rule.unit) != ("level", "above", glimpse.scale.unit):
+            self.debouncer.pause(seconds)
+            return
+        finding = self._judge(getattr(glimpse.regions[rule.region], rule.statistic))
+        is_worse = finding and (standing is None or finding.severity.rank > standing.severity.rank)
+        self.debouncer.propose(finding if is_worse else standing, rule.dwell_seconds, seconds)
 
     def _measure(self, observation: Observation, plant: Plant, now: float) -> float | None:
         rule = self._rule

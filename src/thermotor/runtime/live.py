@@ -7,7 +7,7 @@ from collections.abc import Generator
 import numpy as np
 
 from thermotor.baseline import Baseline
-from thermotor.cameras.base import Pace, decoded
+from thermotor.cameras.base import Pace, Tick, decoded
 from thermotor.cameras.decoding import Decoder
 from thermotor.cameras.opening import camera_for
 from thermotor.config.root import Config
@@ -26,7 +26,7 @@ def live_frames(config: Config, motor: str, fps: float) -> Generator[Frame, None
         yield from decoded(camera_for(settings.camera)(Pace(wanted_fps=fps)))
         return
     decoder, last_number, last_seen = Decoder(settings.camera), None, time.monotonic()
-    for _ in filter(None, Pace().ticks(fps)):
+    for _ in (tick for tick in Pace().ticks(fps) if tick is Tick.ON_TIME):
         try:
             content = client.request("GET", "motors", motor, "frame.npz")
         except DaemonError:  # it is reloading or restarting

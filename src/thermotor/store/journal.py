@@ -14,7 +14,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from thermotor.events import AlarmStatus, Event, EventKind
+from thermotor.events import AlarmStatus, Event, EventKind, Finding
 from thermotor.log import log_sparingly
 from thermotor.messages import EventMessage, utc_now
 from thermotor.store.database import Change, Database
@@ -46,6 +46,10 @@ def _with_shelves(alarms: Mapping[str, AlarmStatus], shift_seconds: float) -> di
         for name, each in alarms.items()
         if each != AlarmStatus()
     }
+
+
+def _standing(alarms: Mapping[str, AlarmStatus]) -> dict[str, Finding]:
+    return {name: each.finding for name, each in alarms.items() if each.state.stands and each.finding}
 
 
 class Journal:
@@ -97,30 +101,18 @@ class Journal:
         """Clear the alarms of motors that are no longer watched, since nothing else ever would."""
         for motor in self.motors - set(motors):
             if alarms := self.alarms_of(motor):
-                standing = {name: each.finding for name, each in alarms.items() if each.state.stands}
                 note = "The motor was removed from the configuration."
-                self.record(motor, [Event(name, EventKind.CLEARED, f, note) for name, f in standing.items() if f], {})
+                self.record(
+                    motor, [Event(name, EventKind.CLEARED, f, note) for name, f in _standing(alarms).items()], {}
+                )
 
     def record(
         self, motor: str, events: Sequence[Event], alarms: Mapping[str, AlarmStatus], page: str | None = None
     ) -> list[EventMessage]:
         """Store events together with the state that they leave the motor's alarms in."""
-        messages = []
         with self._lock:
             self._is_loaded()
-            for event in events:
-                self._sequences[motor] += 1
-                self._position += 1
-                messages.append(EventMessage.of(event, self._node, motor, self._sequences[motor], utc_now(), page))
-                self._unsaved[self._position] = messages[-1]
-                if self.has_broker:
-                    self._waiting[self._position] = messages[-1]
-            for queue in (self._waiting, self._unsaved):
-                while len(queue) > MAX_EVENTS:
-                    del queue[next(iter(queue))]
-                    log_sparingly(self._node, "More than %d events are held up. The oldest are dropped.", MAX_EVENTS)
-            self._alarms[motor] = dict(alarms)
-            self._unsaved_motors.add(motor)
+            messages = self._append(motor, events, alarms, page)
             self._save()
         return messages
 
@@ -189,7 +181,7 @@ class Journal:
             # A clock that was set back makes a shelf no longer than it was.
             shift_seconds = self._clock() - max(self._wall_clock() - saved_unix, 0)
             try:
-                self._alarms.setdefault(motor, _with_shelves(_ALARMS.validate_json(alarms), shift_seconds))
+                self._alarms[motor] = _with_shelves(_ALARMS.validate_json(alarms), shift_seconds)
             except ValidationError:
                 log_sparingly(motor, "%s: its stored alarms are damaged, and start afresh", motor)
         self._waiting = dict(self._parse(undelivered)) | self._waiting
@@ -198,8 +190,43 @@ class Journal:
 
     def _is_loaded(self) -> bool:
         """A write of nothing finds out whether the file works again."""
-        self._has_loaded = self._has_loaded or (self._database.write([]) and self._load())
+        if not self._has_loaded and self._database.write([]):
+            present, waiting_before = dict(self._alarms), set(self._waiting)
+            self._has_loaded = self._load()
+            late = {event.motor for position, event in self._waiting.items() if position not in waiting_before}
+            for motor, stored in list(self._alarms.items()):
+                self._restate(motor, stored, present.get(motor, {}), has_late_events=motor in late)
         return self._has_loaded
+
+    def _restate(
+        self, motor: str, stored: dict[str, AlarmStatus], present: dict[str, AlarmStatus], *, has_late_events: bool
+    ) -> None:
+        """The monitors started without the stored alarms, and old events now follow new ones. End on the truth."""
+        note, standing = "The stored alarms could not be read at the start.", _standing(present)
+        events = [
+            Event(name, EventKind.CLEARED, f, note) for name, f in _standing(stored).items() if name not in standing
+        ]
+        events += [Event(name, EventKind.RAISED, f, note) for name, f in standing.items() if has_late_events]
+        self._append(motor, events, present)
+
+    def _append(
+        self, motor: str, events: Sequence[Event], alarms: Mapping[str, AlarmStatus], page: str | None = None
+    ) -> list[EventMessage]:
+        messages = []
+        for event in events:
+            self._sequences[motor] += 1
+            self._position += 1
+            messages.append(EventMessage.of(event, self._node, motor, self._sequences[motor], utc_now(), page))
+            self._unsaved[self._position] = messages[-1]
+            if self.has_broker:
+                self._waiting[self._position] = messages[-1]
+        for queue in (self._waiting, self._unsaved):
+            while len(queue) > MAX_EVENTS:
+                del queue[next(iter(queue))]
+                log_sparingly(self._node, "More than %d events are held up. The oldest are dropped.", MAX_EVENTS)
+        self._alarms[motor] = dict(alarms)
+        self._unsaved_motors.add(motor)
+        return messages
 
     def _save(self) -> None:
         for _ in range(2):  # a corrupt file is set aside by the first attempt

@@ -32,7 +32,7 @@ def read_serial(settings: SerialCamera, pace: Pace) -> Frames:
                 if celsius is None:
                     yield None
                     continue
-                if pace.wants_frame():
+                if pace.wants_frame(now):
                     yield partial(Frame, celsius, Unit.CELSIUS)
                 # After the yield: time spent by the reader is not the sensor's silence.
                 last_frame_seconds = time.monotonic()

@@ -26,6 +26,7 @@ class Function(IntEnum):
 
     PING = 0x00
     SERIAL_NUMBER = 0x04
+    #: Never sent. The manual's only example packets are of this one, and the codec is held to them.
     CALIBRATION_MODE = 0x0B
     CALIBRATE = 0x0C
     READ_SENSOR = 0x20
