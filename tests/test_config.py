@@ -85,6 +85,8 @@ def test_a_site_can_describe_its_own_conditions(load):
         ('mqtt = "mqtt://x"\n' + CAMERA, "mqtt: should be a section"),
         (CAMERA + "[motors.pump1.alarm]\nclear_probability = 0.9", "must be lower than raise_probability"),
         (CAMERA.replace('"frames"', '"~frames"'), "~frames is nobody's home folder"),
+        (CAMERA + CAMERA, "in the file already: replace the first"),
+        (CAMERA + 'type = "uvc"', "in the file already: replace the first"),
         ("", "Add a [motors.NAME.camera] section"),
         (CAMERA.encode("utf-16"), "Save it as UTF-8"),
     ],

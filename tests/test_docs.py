@@ -77,6 +77,9 @@ def test_links_lead_somewhere_and_examples_load(path):
     text = path.read_text()
     targets = re.findall(r"\]\((?!http|#)([^)#]+)", text)
     assert [target for target in targets if not (path.parent / target).exists()] == []
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)", text):
+        headings = re.findall(r"(?m)^#+ (.*)", (path.parent / (target or path.name)).read_text())
+        assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
     for example in map(tomllib.loads, re.findall(r"(?s)```toml\n(.*?)```", text)):
         motors = example.get("motors") or {name: {} for name in example.get("modbus", {}).get("motors", ["pump1"])}
         complete = {name: {"camera": {"type": "simulated"}} | motor for name, motor in motors.items()}

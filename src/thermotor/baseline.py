@@ -40,7 +40,9 @@ class Baseline(Record):
     def summary(self) -> str:
         gain, unit = (self.kelvin_per_unit, "K") if self.kelvin_per_unit else (1, "levels")
         rises = ", ".join(f"{gain * peak:.1f}" for peak in sorted(load.peak for load in self.loads))
-        return f"The healthy motor is {rises} {unit} over its background."
+        return (
+            f"The healthy motor is {rises} {unit} over its background{' at the loads learned' * (len(self.loads) > 1)}."
+        )
 
     def suits(self, observation: Observation) -> bool:
         """Stating a span that was always there does not outdate a baseline. Changing it does."""

@@ -1,5 +1,14 @@
 """Errors whose message is written for the user: it names the cause and, where there is one, the fix."""
 
+import sys
+
+
+def advice_to_install(extra: str) -> str:
+    return (
+        f"needs the '{extra}' extra. Run {sys.executable} -m pip install 'SOURCE[{extra}]', "
+        "where SOURCE is the folder or the wheel that thermotor came from"
+    )
+
 
 class ThermotorError(Exception):
     """Base of every error that is the input's fault and not the program's."""

@@ -151,3 +151,13 @@ def test_a_watched_folder_never_gives_a_half_written_picture(tmp_path):
         pace.stop.set()
         watcher.join()
     assert levels == pytest.approx([20, 50, 100], abs=1)
+
+
+def test_commands_take_the_daemons_frames_only_for_the_camera_that_the_file_describes(daemon, device, thermotor):
+    config = ("--config", watching(daemon, device).config)
+    assert "pump1 camera: 160x120 in celsius, from the running daemon" in thermotor("check", *config).stdout
+
+    daemon.config.write_text(daemon.config.read_text().replace("dev/video0", "dev/mistyped"))
+    assert "mistyped is not there" in thermotor("check", *config, status=1).stdout
+    record = ("record", "--motor", "pump1", "--label", "healthy", "--output", daemon.folder)
+    assert "mistyped is not there" in thermotor(*record, *config, status=1).stderr

@@ -141,6 +141,11 @@ def test_replay_from_a_terminal_into_a_file_keeps_its_events(motor_images):
     assert "diagnosis raised (critical): Locked rotor" in printed
 
 
+def test_replay_says_when_the_model_could_not_judge(tmp_path, thermotor):
+    printed = thermotor("replay", draw_recording(tmp_path / "day", ("locked_rotor", 5))).stdout
+    assert "bundled:surf, no baseline and 0 rules.\nThe model saw: 5 unknown (wrong_unit).\n" in printed
+
+
 def test_replay_of_a_folder_and_of_a_video(tmp_path, motor_images, thermotor):
     healthy, fault = motor_images / "Noload", motor_images / "Rotor-0"
     frames = playlist(tmp_path / "frames", (healthy, 20), (fault, 20), (healthy, 20))

@@ -18,7 +18,10 @@ def explain_open_error(path: Path, error: OSError) -> str:
             "for the service, see SupplementaryGroups and DeviceAllow in its unit"
         )
     if error.errno in (errno.EBUSY, errno.EAGAIN):
-        return f"{path} is busy. Stop the program that holds it, which `sudo fuser -v {path}` names: often the service"
+        return (
+            f"{path} is busy. Stop the program that holds it, which `sudo fuser -v {path}` names. "
+            "If that is the service, and you have changed the camera's settings, reload it"
+        )
     return f"cannot open {path}: {error.strerror or error}"
 
 

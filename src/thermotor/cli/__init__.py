@@ -9,7 +9,7 @@ import typer
 
 from thermotor.cli import alarms, cameras, commission, evaluate, models, record, replay, service
 from thermotor.cli.terminal import complain
-from thermotor.errors import ConfigError, ThermotorError
+from thermotor.errors import ConfigError, ThermotorError, advice_to_install
 
 # The extra that brings each optional package.
 _EXTRAS = {"sklearn": "train", "matplotlib": "train", "jinja2": "train", "amqtt": "demo", "pymodbus": "modbus"}
@@ -62,5 +62,5 @@ def main() -> None:
     except ModuleNotFoundError as error:
         if not (extra := _EXTRAS.get((error.name or "").partition(".")[0])):
             raise
-        complain(f"this command needs the '{extra}' extra. In thermotor's folder, run: pip install '.[{extra}]'")
+        complain(f"this command {advice_to_install(extra)}")
         sys.exit(1)

@@ -62,6 +62,9 @@ def commission(
             observe_recording(source, analyser, problems.report), source.length, "Learning"
         ):
             learner.observe(observation, seconds)
+        if not (learner.loads or source.start or interval_seconds) and recording.is_dir():
+            taken = f"The pictures' names hold no times, so they count as {source.interval_seconds:g} s apart."
+            complain(f"{taken} Give their real spacing with --interval-seconds.", "note")
     else:
         _watch_live(settings, motor, analyser, learner, minutes)
     baseline = learner.baseline(None if replace else read_baseline(path))

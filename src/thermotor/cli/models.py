@@ -26,7 +26,7 @@ from thermotor.errors import PictureError
 
 
 def classify(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Pictures, or folders of them.")],
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Pictures, or folders of them.")],
     model_file: Annotated[
         str | None, typer.Option("--model", metavar="FILE", help="A model file, or bundled:sift.")
     ] = None,

@@ -1,6 +1,7 @@
 """`replay`."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 def replay(
     path: Annotated[Path, typer.Argument(metavar="PATH", help="A folder of pictures, or a video.")],
     config: Annotated[
-        Path | None, typer.Option("--config", "-c", metavar="FILE", help="Default: default settings.")
+        Path | None, typer.Option("--config", "-c", metavar="FILE", help="Default: none, and not the service's.")
     ] = None,
     motor: MotorOption = None,
     interval_seconds: IntervalOption = None,
@@ -50,8 +51,9 @@ def replay(
         raise CommissioningError(f"{baseline}: no such file")
 
     observations: Iterable[tuple[float, Observation]] = chain.observe_recording(recording, analyser, problems.report)
+    verdicts: Counter[str] = Counter()
     if not as_json:
-        observations = progress_bar(observations, recording.length, "Replaying")
+        observations = progress_bar(_counting(observations, verdicts), recording.length, "Replaying")
     start, seq = recording.start or utc_now(), 0
     for seq, (seconds, event) in enumerate(chain.replay(observations, monitor, stall_seconds), start=1):
         if as_json:
@@ -63,5 +65,17 @@ def replay(
     if not as_json:
         standing = ", ".join(name for name, status in monitor.alarms.items() if status.state.stands) or "none"
         played = f"{recording.length} frames, {recording.interval_seconds:g} s apart"
+        baseline_words = "a baseline" if monitor.departure.baseline else "no baseline"
+        say(f"Judged with {settings.model_of(motor)}, {baseline_words} and {len(analyser.settings.rules)} rules.")
+        say(f"The model saw: {', '.join(f'{count} {name}' for name, count in verdicts.most_common()) or 'nothing'}.")
         say(f"{played}. Events: {seq}. Standing at the end: {standing}.")
     problems.exit_if_any()
+
+
+def _counting(
+    observations: Iterable[tuple[float, "Observation"]], verdicts: Counter[str]
+) -> Iterator[tuple[float, "Observation"]]:
+    for seconds, observation in observations:
+        diagnosis = observation.diagnosis
+        verdicts[diagnosis.condition + (f" ({diagnosis.reason})" if diagnosis.reason else "")] += 1
+        yield seconds, observation

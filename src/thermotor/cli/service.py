@@ -83,7 +83,7 @@ def clear_topics(
 def demo(
     frames: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Play the public data set, and not the simulated motor."),
+        typer.Option(metavar="DIR", help="Play the public data set: the folder with Noload and Fan."),
     ] = None,
     repeat: Annotated[bool, typer.Option("--repeat", help="Play on until Ctrl-C.")] = False,
 ) -> None:

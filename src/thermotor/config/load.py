@@ -1,6 +1,7 @@
 """Reading the configuration file. An error names the file, the key and the fix."""
 
 import difflib
+import errno
 import json
 import os
 import tomllib
@@ -19,6 +20,7 @@ MAX_FILE_BYTES = 4 * 2**20
 _MAX_ERRORS_SHOWN = 20
 _SERVICE_CONFIG_FOLDER = Path("/etc/thermotor")
 _SERVICE_STATE_FOLDER = "/var/lib/thermotor"
+_LEAST_CONFIG = '[motors.pump1.camera]\ntype = "simulated"'
 
 # Values that may hold a password are never repeated in an error.
 _SECRET_KEYS = {"url", "password"}
@@ -32,11 +34,14 @@ def load_config(path: Path) -> Config:
             raise ConfigError(f"{path}: larger than {MAX_FILE_BYTES >> 20} MB, so this is not a configuration")
         table = tomllib.loads(content)
     except OSError as error:
-        raise ConfigError(f"{path}: {error.strerror}. config.example.toml is a file to start from.") from None
+        hint = f"Name the file with --config. The least that works is:\n{_LEAST_CONFIG}"
+        raise ConfigError(f"{path}: {error.strerror}. {hint if error.errno == errno.ENOENT else ''}".strip()) from None
     except UnicodeDecodeError:
         raise ConfigError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = 'Look for curly quotes, text without "quotes", a decimal comma or a pasted no-break space.'
+        if str(error).startswith(("Cannot declare", "Cannot overwrite")):
+            hint = "That section or key is in the file already: replace the first, and do not add a second."
         raise ConfigError(f"{path}: not valid TOML: {error}. {hint}") from None
     folder = path.absolute().parent
     if folder == _SERVICE_CONFIG_FOLDER and "STATE_DIRECTORY" not in os.environ:

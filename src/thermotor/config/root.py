@@ -1,5 +1,6 @@
 """The whole configuration."""
 
+import hashlib
 import os
 import re
 import socket
@@ -90,6 +91,11 @@ class MotorSettings(Section):
         if span and region and region.emissivity < 1:
             return tuple(correct_emissivity(np.array(span), region.emissivity, region.reflected_celsius).tolist())
         return span
+
+    @property
+    def camera_digest(self) -> str:
+        """Differs when the camera's settings do. Secrets are no part of it: they print as stars."""
+        return hashlib.sha256(repr((self.camera, getattr(self.camera, "address", None))).encode()).hexdigest()[:16]
 
     @property
     def seconds_per_picture(self) -> float | None:

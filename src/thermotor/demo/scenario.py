@@ -30,9 +30,13 @@ def simulated_scenario() -> Scenario:
 
 def recorded_scenario(data_set: Path, playlist: Path) -> Scenario:
     """Fills the folder `playlist` with links to the public data set's pictures."""
-    pictures = open_dataset(data_set).pictures
+    advice = "--frames takes the public data set's own folder, which holds Noload and Fan"
+    try:
+        pictures = open_dataset(data_set).pictures
+    except PictureError as error:
+        raise PictureError(f"{advice}. Here, {error}") from error
     if not {HEALTHY, _FAULT} <= pictures.keys():
-        raise PictureError(f"{data_set} is not the public data set: it needs the folders Noload and Fan")
+        raise PictureError(f"{advice}, and {data_set} does not")
     paths = [path for name, seconds in _ACTS_SECONDS for path in islice(cycle(pictures[name]), seconds * FPS)]
     playlist.mkdir()
     for number, path in enumerate(paths):

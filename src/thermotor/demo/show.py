@@ -54,7 +54,8 @@ def run_demo(console: Console, frames: Path | None, *, repeat: bool) -> None:
         console.print(f"Metrics    {daemon.http.url}/metrics")
         console.print(f"Web page   {daemon.http.url}/\n")
         _watch(console, daemon, inbox, repeat=repeat)
-        console.print("\nThat was one fault and one alarm. With --repeat, it plays on until Ctrl-C.")
+        console.print("\nThat was one fault and one alarm. A cooling motor can look like another fault for a moment,")
+        console.print("and the alarm waits that out. With --repeat, the demo plays on until Ctrl-C.")
 
 
 def _subscribe(port: int, stack: ExitStack) -> SimpleQueue[MQTTMessage]:

@@ -58,7 +58,7 @@ _TRANSITIONS: dict[AlarmState, dict[Input, tuple[AlarmState, tuple[EventKind, ..
 }
 
 # An alarm can be shelved before it is raised, as for planned work.
-_NOTHING = Finding("none", Severity.NONE, "No alarm stands.", "None.")
+_NOTHING = Finding("none", Severity.NONE, "This alarm does not stand at present.", "None.")
 
 
 class Alarm:

@@ -51,9 +51,12 @@ def _control_status(config: Config, motor: str, settings: ControlSettings) -> Co
     status = probe_control(settings)
     if not status.connected:
         with suppress(ThermotorError):  # a running daemon holds the port, and knows whether the link works
-            state = MotorState.model_validate_json(DaemonClient(config).request("GET", "motors", motor))
-            return state.status.control or status
+            return _state(DaemonClient(config), motor).status.control or status
     return status
+
+
+def _state(client: DaemonClient, motor: str) -> MotorState:
+    return MotorState.model_validate_json(client.request("GET", "motors", motor))
 
 
 def _try_camera(config: Config, motor: str, model: Model) -> str:
@@ -62,17 +65,20 @@ def _try_camera(config: Config, motor: str, model: Model) -> str:
         if not camera.path.is_dir():
             raise CameraError(f"{camera.path} is not a folder")
         return f"will watch {camera.path}"
-    is_held = isinstance(camera, UvcCamera | SerialCamera) and DaemonClient(config).is_running()
-    try:
-        frame = first_frame(camera)
-    except CameraError:
-        if not is_held:
-            raise
-        with closing(live_frames(config, motor, fps=2)) as frames:  # the running daemon holds the device
+    client = DaemonClient(config)
+    if is_held := isinstance(camera, UvcCamera | SerialCamera) and client.reads_camera_of(motor):
+        if problem := _state(client, motor).status.detail:
+            raise CameraError(problem)
+        with closing(live_frames(config, motor, fps=2)) as frames:
             frame = next(frames)
+    else:
+        frame = first_frame(camera)
     observation = Analyser(config, motor, model).analyse(frame)
     if observation.flaw is Reason.WRONG_PALETTE:
         raise CameraError("the picture's colours are not those of the configured palette. Set `palette`")
     reason, (height, width) = observation.diagnosis.reason, frame.heat.shape
     verdict = f"unknown. {reason.explanation}" if reason else observation.diagnosis.condition
-    return f"{width}x{height} in {frame.unit}; the first frame is {verdict}"
+    span = ", read as {:g} to {:g} °C".format(*frame.span_celsius) if frame.span_celsius else ""
+    return (
+        f"{width}x{height} in {frame.unit}{span}{', from the running daemon' * is_held}; the first frame is {verdict}"
+    )

@@ -22,6 +22,13 @@ class DaemonClient:
             return False
         return True
 
+    def reads_camera_of(self, motor: str) -> bool:
+        """Whether it runs with the camera that the file describes now. An edit counts only after a reload."""
+        if not self.is_running() or motor not in json.loads(self.request("GET", "motors"))["motors"]:
+            return False
+        description = json.loads(self.request("GET", "motors", motor, "description"))
+        return bool(description["camera_digest"] == self._config.motors[motor].camera_digest)
+
     def request(self, method: str, *path: str, body: str | None = None, query: str = "") -> bytes:
         """Raises DaemonError if there is no daemon, and ThermotorError with its words if it refuses."""
         config, connection = self._config, HTTPConnection("localhost")

@@ -20,9 +20,9 @@ _PATIENCE_SECONDS = 20
 
 
 def live_frames(config: Config, motor: str, fps: float) -> Generator[Frame, None, None]:
-    """From the daemon if it holds the camera, and otherwise from the camera itself."""
+    """From the daemon if it reads this very camera, and otherwise from the camera itself."""
     client, settings = DaemonClient(config), config.motors[motor]
-    if not client.is_running():
+    if not client.reads_camera_of(motor):
         yield from decoded(camera_for(settings.camera)(Pace(wanted_fps=fps)))
         return
     decoder, last_number, last_seen = Decoder(settings.camera), None, time.monotonic()
@@ -38,7 +38,7 @@ def live_frames(config: Config, motor: str, fps: float) -> Generator[Frame, None
                 palette, span = (decoder.palette, decoder.span_celsius) if unit is Unit.LEVELS else (None, None)
                 yield Frame(arrays["heat"], unit, palette, float(arrays["stray_ratio"]), span)
         if time.monotonic() - last_seen > max(2 * settings.stall_seconds, _PATIENCE_SECONDS):
-            raise CameraError(f"the daemon has stopped, or gets no frames from the camera of {motor}")
+            raise CameraError(f"the daemon has stopped, or gets no frames from the camera of {motor}. Its log says why")
 
 
 def install_baseline(config: Config, motor: str, baseline: Baseline) -> None:

@@ -9,7 +9,7 @@ from thermotor.cameras import yuv
 from thermotor.cameras.decoding import Decoder
 from thermotor.config.cameras import RtspCamera
 from thermotor.config.root import Config
-from thermotor.errors import ConfigError
+from thermotor.errors import ConfigError, advice_to_install
 from thermotor.frame import Frame
 from thermotor.model.classifier import calibrate
 from thermotor.model.model import Model
@@ -25,7 +25,7 @@ def prepare(config: Config) -> dict[str, Model]:
     """Each motor's model. Raises ConfigError if a file that the configuration names is missing or bad."""
     models = load_models(config)
     if config.modbus and not find_spec("pymodbus"):
-        raise ConfigError("[modbus] needs the 'modbus' extra. In thermotor's folder, run: pip install '.[modbus]'")
+        raise ConfigError(f"[modbus] {advice_to_install('modbus')}")
     check_tls(config.http)
     if config.http.read_password() == "":
         raise ConfigError("the password under [http] is empty")

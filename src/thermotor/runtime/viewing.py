@@ -52,6 +52,7 @@ class StationView:
 
         analyser = self._station.analyser
         return Description(
+            camera_digest=analyser.settings.camera_digest,
             conditions={name: condition.title for name, condition in analyser.knowledge.conditions.items()},
             regions=outlines(dict(analyser.settings.regions)),
             masks=outlines(analyser.settings.masks),

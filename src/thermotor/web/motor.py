@@ -13,6 +13,7 @@ Outline = list[tuple[float, float]]
 class Description(Part):
     """What changes only with the configuration. Coordinates are shares of the picture's width and height."""
 
+    camera_digest: str
     conditions: dict[str, str]
     regions: dict[str, Outline]
     masks: dict[str, Outline]

@@ -47,7 +47,8 @@ def check_tls(settings: HttpSettings) -> None:
             context.load_cert_chain(settings.certificate_file, settings.key_file, password="")
         except OSError as error:
             raise ConfigError(
-                f"http.certificate_file or key_file: {error.strerror}. Give unencrypted PEM files."
+                f"http.certificate_file {settings.certificate_file}, or its key_file: {error.strerror}. "
+                "Give unencrypted PEM files."
             ) from error
 
 
