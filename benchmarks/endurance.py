@@ -48,9 +48,9 @@ def unplugs(daemon, _broker):
     keys = 'type = "uvc"\nprofile = "y16"'
     daemon.configure("".join(f'[motors.m{n}.camera]\n{keys}\ndevice = "{d.path}"\n' for n, d in enumerate(devices)))
     daemon.start(DRIVER)
-    for cycle in range(12):
+    for cycle in range(21):
         eventually(lambda: daemon.get("/api/motors").count(b'"camera_up":true,"detail":null') == len(devices))
-        if cycle in (1, 11):
+        if cycle in (10, 20):  # by the first, each motor has kept all the frames that it keeps for a snapshot
             print(f"unplugs: after {cycle * len(devices):3}: {footprint(daemon)}", flush=True)
         for device in devices:
             device.unplug()

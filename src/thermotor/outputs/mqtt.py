@@ -23,6 +23,7 @@ from thermotor.messages import MotorState
 from thermotor.outputs.home_assistant import discovery_messages
 from thermotor.outputs.mqtt_client import Connection, connect
 from thermotor.outputs.mqtt_session import Session
+from thermotor.parallel import giving_way
 from thermotor.store.journal import Journal
 
 _STABLE_AFTER_SECONDS = 30
@@ -157,10 +158,15 @@ class MqttLink:
                 self._dispatch(connection.received.popleft())
             now = time.monotonic()
             is_heartbeat = now >= heartbeat_due
-            for motor, changed in self._changed.items():
-                if is_heartbeat or (changed and now - sent_at[motor] >= _STATE_INTERVAL_SECONDS):
-                    self._changed[motor], sent_at[motor] = False, now
-                    self._retain_state(session, motor)
+            due = [
+                motor
+                for motor, changed in self._changed.items()
+                if is_heartbeat or (changed and now - sent_at[motor] >= _STATE_INTERVAL_SECONDS)
+            ]
+            for motor in giving_way(due):
+                self._changed[motor], sent_at[motor] = False, now
+                self._retain_state(session, motor)
+                session.exchange()  # a motor at a time, and any new event first
             if is_heartbeat:
                 # Last, so that whoever sees `online` finds the present state.
                 session.retain(availability, "online")
