@@ -35,7 +35,7 @@ def status(daemon, motor="pump1"):
 def watching(daemon, device, more=""):
     keys = "\n".join(f"{key} = {json.dumps(value)}" for key, value in device.settings().items())
     daemon.configure(f"[motors.pump1.camera]\n{keys}\n{more}" + simulated(name="other")).start()
-    eventually(lambda: status(daemon)["camera_up"])
+    eventually(lambda: status(daemon)["camera_up"] and status(daemon, "other")["health"] == "ok")
     return daemon
 
 
