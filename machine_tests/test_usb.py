@@ -55,7 +55,7 @@ class UsbCamera:
 
 @pytest.fixture(scope="module")
 def usb(guest):
-    # With nodrop, which is the default from Linux 6.14, uvcvideo hands over the frames that it knows to be bad.
+    # With nodrop, which is the default in newer kernels, uvcvideo hands over the frames that it knows to be bad.
     guest.run("""
         mkdir -p /run; mount -t tmpfs run /run
         modprobe vhci-hcd; modprobe uvcvideo nodrop=1

@@ -1,8 +1,7 @@
 """A USB Video Class camera in software, plugged into the kernel's USB/IP host controller. It runs in the guest.
 
-The kernel's own UVC gadget streams only isochronously, which its dummy host controller cannot carry. This one uses a
-bulk endpoint, as many thermal cameras do. Layouts are those of USB 2.0 chapter 9, UVC 1.0 and the kernel's
-Documentation/usb/usbip_protocol.rst.
+It streams through a bulk endpoint, and can take any USB ID and fail in any way. Layouts are those of USB 2.0 chapter 9,
+UVC 1.0 and the kernel's Documentation/usb/usbip_protocol.rst.
 
 Its argument is a JSON file. The word in the file that `does` names sets its behaviour, and killing it unplugs it.
 """
