@@ -12,7 +12,7 @@ SECONDS = 30
 
 
 @contextmanager
-def running_daemon(motors, prepare=lambda daemon: None, env=None):
+def running_daemon(motors, prepare=lambda daemon: None):
     """Yields the daemon, and the seconds from its start to its first diagnosis on MQTT."""
     with TemporaryDirectory() as folder:
         broker, daemon = Mosquitto(Path(folder)).start(), Thermotor(Path(folder))
@@ -20,7 +20,7 @@ def running_daemon(motors, prepare=lambda daemon: None, env=None):
         try:
             prepare(daemon)
             started = time.monotonic()
-            daemon.configure(motors, broker).start(env)
+            daemon.configure(motors, broker).start()
             eventually(lambda: any(each["reason"] != "starting" for each in subscriber.payloads("")))
             yield daemon, time.monotonic() - started
         finally:

@@ -41,7 +41,7 @@ class Mode(NamedTuple):
     width: int
     height: int
     #: From one row to the next, padding included; 0 in a compressed format.
-    row_bytes: int = 0
+    row_bytes: int
 
 
 class Buffer(NamedTuple):

@@ -1,7 +1,6 @@
 """Reading the configuration file. An error names the file, the key and the fix."""
 
 import difflib
-import errno
 import json
 import os
 import tomllib
@@ -33,9 +32,11 @@ def load_config(path: Path) -> Config:
         if len(content) > MAX_FILE_BYTES:
             raise ConfigError(f"{path}: larger than {MAX_FILE_BYTES >> 20} MB, so this is not a configuration")
         table = tomllib.loads(content)
-    except OSError as error:
+    except FileNotFoundError as error:
         hint = f"Name the file with --config. The least that works is:\n{_LEAST_CONFIG}"
-        raise ConfigError(f"{path}: {error.strerror}. {hint if error.errno == errno.ENOENT else ''}".strip()) from None
+        raise ConfigError(f"{path}: {error.strerror}. {hint}") from None
+    except OSError as error:
+        raise ConfigError(f"{path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise ConfigError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:

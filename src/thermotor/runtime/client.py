@@ -5,7 +5,7 @@ from http.client import HTTPConnection, HTTPException
 from urllib.parse import quote
 
 from thermotor.config.root import Config
-from thermotor.errors import DaemonError, ThermotorError
+from thermotor.errors import CommandError, DaemonError, ThermotorError
 from thermotor.runtime.state_folder import connect_to_daemon
 
 _TIMEOUT_SECONDS = 30
@@ -24,13 +24,14 @@ class DaemonClient:
 
     def reads_camera_of(self, motor: str) -> bool:
         """Whether it runs with the camera that the file describes now. An edit counts only after a reload."""
-        if not self.is_running() or motor not in json.loads(self.request("GET", "motors"))["motors"]:
+        try:
+            description = json.loads(self.request("GET", "motors", motor, "description"))
+        except (DaemonError, CommandError):  # no daemon, or one without this motor
             return False
-        description = json.loads(self.request("GET", "motors", motor, "description"))
         return bool(description["camera_digest"] == self._config.motors[motor].camera_digest)
 
     def request(self, method: str, *path: str, body: str | None = None, query: str = "") -> bytes:
-        """Raises DaemonError if there is no daemon, and ThermotorError with its words if it refuses."""
+        """Raises DaemonError if there is no daemon, and CommandError with its words if it refuses."""
         config, connection = self._config, HTTPConnection("localhost")
         try:
             connection.sock = connect_to_daemon(config, _TIMEOUT_SECONDS)
@@ -45,8 +46,8 @@ class DaemonClient:
             raise DaemonError(f"the node {config.node} is not running, with its state in {config.state_dir}") from error
         finally:
             connection.close()
+        if response.status >= 500:
+            raise ThermotorError("the daemon failed: see its log")
         if response.status >= 400:
-            raise ThermotorError(
-                json.loads(content)["error"] if response.status < 500 else "the daemon failed: see its log"
-            )
+            raise CommandError(json.loads(content)["error"])
         return content

@@ -47,6 +47,7 @@ def _warm_up(models: Iterable[Model]) -> None:
         for picture in (np.zeros((HEIGHT, WIDTH, 3), np.uint8), np.zeros((HEIGHT, WIDTH), np.float32)):
             frame = Frame.from_picture(picture, model.palette)
             Layout(frame.heat.shape, {}, []).measure(frame.heat, frame.scale)
-            features = extract_features(measure_scene(frame.heat), model.manifest.features)
+            scene = measure_scene(frame.heat)
+        features = extract_features(scene, model.manifest.features)
         calibrate(model.classifier.forest.probabilities(model.classifier.vector(features)), model.manifest.sharpness)
         model.classifier.strangeness(features)

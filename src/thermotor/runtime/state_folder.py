@@ -20,7 +20,7 @@ def claim(config: Config) -> IO[bytes] | None:
     """The claim lasts while the returned file is open. A bad disk is no reason to leave a motor unwatched."""
     try:
         config.state_dir.mkdir(mode=0o750, parents=True, exist_ok=True)
-        lock = (config.state_path("lock")).open("ab")
+        lock = config.state_path("lock").open("ab")
     except OSError as error:
         if error.errno in _DISK_TROUBLE:
             log.error("Cannot write to %s: %s", config.state_dir, error.strerror)

@@ -33,13 +33,10 @@ _TREND_EVERY_SECONDS = 1
 
 
 class Sight(NamedTuple):
-    """The newest frame, and what was known with it."""
-
     number: int
     unix_seconds: float
     frame: Frame
     observation: Observation
-    baseline: Baseline | None
 
 
 class Station:
@@ -97,6 +94,10 @@ class Station:
         return self._monitor.has_frames
 
     @property
+    def baseline(self) -> Baseline | None:
+        return self._monitor.departure.baseline
+
+    @property
     def standing_count(self) -> int:
         return sum(status.state.stands for status in self._monitor.alarms.values())
 
@@ -124,7 +125,6 @@ class Station:
         write_baseline(self._baseline_path, baseline)
         with self._lock:
             self._monitor.adopt(baseline)
-            self._newest = self._newest and self._newest._replace(baseline=baseline)
         log.info("%s: has a new baseline", self.name)
         self._notify(self.name)
 
@@ -170,7 +170,7 @@ class Station:
         with self._lock:
             events = self._monitor.observe(observation, arrived_seconds, self.inputs.at(arrived_seconds))
             self._analysed += 1
-            self._newest = Sight(self._analysed, time.time(), frame, observation, self._monitor.departure.baseline)
+            self._newest = Sight(self._analysed, time.time(), frame, observation)
             self._latency.add(time.monotonic() - arrived_seconds)
             self._announce(events)
             self._evidence.keep(frame, arrived_seconds)

@@ -88,10 +88,11 @@ class StationView:
         return Picture(to_jpeg(colour(sight.frame.heat, span)), scale.of(span.low), scale.of(span.high))
 
     def _draw_difference(self, sight: Sight) -> Picture | None:
-        if sight.baseline is None or not sight.baseline.suits(sight.observation):
+        baseline = self._station.baseline
+        if baseline is None or not baseline.suits(sight.observation):
             return None
-        excess = excess_over_baseline(sight.observation, sight.baseline)
-        full = max(float(excess.max()), _FULL_DIFFERENCE_SHARE * min(load.peak for load in sight.baseline.loads))
+        excess = excess_over_baseline(sight.observation, baseline)
+        full = max(float(excess.max()), _FULL_DIFFERENCE_SHARE * min(load.peak for load in baseline.loads))
         return Picture(
             to_jpeg(highlight(sight.frame.heat, excess / np.float32(full))), 0, sight.frame.scale.gain * full
         )

@@ -111,7 +111,7 @@ class Journal:
     ) -> list[EventMessage]:
         """Store events together with the state that they leave the motor's alarms in."""
         with self._lock:
-            self._is_loaded()
+            self._ensure_loaded()
             messages = self._append(motor, events, alarms, page)
             self._save()
         return messages
@@ -188,7 +188,7 @@ class Journal:
         self._position = max([self._position, *(position for (position,) in newest)])
         return True
 
-    def _is_loaded(self) -> bool:
+    def _ensure_loaded(self) -> bool:
         """A write of nothing finds out whether the file works again."""
         if not self._has_loaded and self._database.write([]):
             present, waiting_before = dict(self._alarms), set(self._waiting)
@@ -236,7 +236,7 @@ class Journal:
                 self._unsaved_motors |= self._alarms.keys()
             if not (self._unsaved or self._unsaved_motors or self._database.is_failing):
                 return
-            if self._is_loaded() and self._database.write(self._changes()):
+            if self._ensure_loaded() and self._database.write(self._changes()):
                 self._unsaved, self._unsaved_motors, self._retry_at = {}, set(), 0
                 return
             self._retry_at = self._clock() + _RETRY_SECONDS
