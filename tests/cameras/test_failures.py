@@ -116,6 +116,12 @@ def test_a_device_that_cannot_be_used_says_why(device, state, keys, words):
         first_frame(camera(**device.set(**state).settings(**keys)))
 
 
+def test_a_mode_past_the_limit_of_size_is_refused(device):
+    device.path.write_text(json.dumps(json.loads(device.path.read_text()) | {"size": [8192, 8192]}))
+    with pytest.raises(CameraError, match="8192x8192 is past the limit"):
+        first_frame(camera(**device.settings()))
+
+
 def test_unplugging_again_and_again_leaks_nothing(device):
     open_camera, counts = camera_for(camera(**device.settings())), set()
     for _ in range(15):

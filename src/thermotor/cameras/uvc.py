@@ -14,8 +14,8 @@ from thermotor.cameras.base import FIRST_FRAME_SECONDS, NEXT_FRAME_SECONDS, Fram
 from thermotor.cameras.decoding import PICTURE_FORMATS, Decoder
 from thermotor.cameras.devices import explain_open_error, stable_names
 from thermotor.config.cameras import UvcCamera
-from thermotor.errors import CameraError
-from thermotor.frame import Frame
+from thermotor.errors import CameraError, PictureError
+from thermotor.frame import Frame, check_size
 
 # All that an analog grabber has, and more than a thermal sensor does.
 _PAL_SIZE = (720, 576)
@@ -45,6 +45,8 @@ class Device:
                     yield from _read_stream(device, stream, _Unpacker(device, settings, mode), pace)
         except OSError as error:
             raise CameraError(_explain(device, error)) from error
+        except PictureError as error:
+            raise CameraError(f"{device}: {error}") from error
 
 
 def _explain(device: Path, error: OSError) -> str:
@@ -70,6 +72,7 @@ def _set_up(device: Path, descriptor: int, settings: UvcCamera) -> v4l2.Mode:
             f"{device} gives {mode.fourcc} {mode.width}x{mode.height}, which is not the configured format and size. "
             f"It offers: {v4l2.describe_modes(modes)}"
         )
+    check_size(mode.width, mode.height)
     return mode
 
 
