@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from thermotor.model.dataset import Dataset, open_dataset
+from thermotor.classifier.training.dataset import Dataset, open_dataset
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from threading import Thread
 from benchmarks.cameras import write_frames
 from benchmarks.daemon import cameras, measure, running_daemon
 from tests.programs import HOST
-from thermotor.conditions import Severity
-from thermotor.events import Event, EventKind, Finding
+from thermotor.domain.conditions import Severity
+from thermotor.domain.events import Event, EventKind, Finding
 from thermotor.store.journal import MAX_EVENTS, Journal
 from thermotor.store.trends import Trends
 

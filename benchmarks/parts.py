@@ -12,11 +12,12 @@ from tests.serial_cameras.emulators import sensor_frame
 from thermotor import Model
 from thermotor.cameras.decoding import Decoder
 from thermotor.cameras.serial import gy_mcu90640
-from thermotor.cameras.simulation import SimulatedMotor
+from thermotor.classifier.training import degradation
 from thermotor.config.cameras import CameraSettings
 from thermotor.config.profiles import profiles
-from thermotor.frame import Frame, Unit
-from thermotor.model import degradation
+from thermotor.domain.units import Unit
+from thermotor.imaging.frame import Frame
+from thermotor.simulation.drawn import SimulatedMotor
 from thermotor.vision.features import extract_features
 from thermotor.vision.scene import measure_scene
 

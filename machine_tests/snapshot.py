@@ -24,7 +24,7 @@ THERMOTOR_COMMAND = shlex.join([*_WITH_ENVIRONMENT, str(THERMOTOR)])
 
 WARM_UP = """
 from thermotor.config.root import Config
-from thermotor.runtime.preparation import prepare
+from thermotor.daemon.preparation import prepare
 prepare(Config.model_validate({"motors": {"m": {"camera": {"type": "simulated"}}}}))
 """
 

@@ -9,7 +9,7 @@ import cv2
 
 from machine_tests.daemon import CONFIG, camera_section
 from machine_tests.snapshot import THERMOTOR_COMMAND
-from thermotor.model.dataset import open_dataset
+from thermotor.classifier.training.dataset import open_dataset
 
 PAL_SIZE = (720, 576)
 # One input and one output, which like a cheap grabber cannot scale.

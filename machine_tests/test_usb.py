@@ -11,8 +11,8 @@ import pytest
 
 from machine_tests.daemon import CONFIG, camera_section, configure
 from machine_tests.snapshot import PYTHON_COMMAND, THERMOTOR_COMMAND
-from thermotor.cameras.simulation import SimulatedMotor
-from thermotor.model.dataset import open_dataset
+from thermotor.classifier.training.dataset import open_dataset
+from thermotor.simulation.drawn import SimulatedMotor
 
 PAL_SIZE = (720, 576)
 GRABBER, LEPTON, TC001 = "534d:0021", "1e4e:0100", "0bda:5830"

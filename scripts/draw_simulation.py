@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from thermotor.cameras.simulation import RISES_KELVIN, SimulatedMotor
-from thermotor.pictures import encode_lossless
+from thermotor.imaging.pictures import encode_lossless
+from thermotor.simulation.drawn import RISES_KELVIN, SimulatedMotor
 
 PICTURES_PER_CONDITION = 60
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from thermotor.commands import Command
-from thermotor.messages import EventMessage, MotorState
+from thermotor.domain.commands import Command
+from thermotor.domain.messages import EventMessage, MotorState
 
 SCHEMA_FOLDER = Path(__file__).parent.parent / "docs" / "schemas"
 

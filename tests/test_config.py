@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.programs import REPOSITORY
-from thermotor.conditions import Severity
 from thermotor.config.load import load_config
-from thermotor.errors import ConfigError
+from thermotor.domain.conditions import Severity
+from thermotor.domain.errors import ConfigError
 
 CAMERA = '[motors.pump1.camera]\ntype = "files"\npath = "frames"\n'
 EXAMPLE = (REPOSITORY / "config.example.toml").read_text()

@@ -7,13 +7,13 @@ from typing import get_origin
 import pytest
 
 from tests.programs import REPOSITORY
-from thermotor.commands import Command
 from thermotor.config.load import sections_in
 from thermotor.config.profiles import profiles
 from thermotor.config.root import Config
-from thermotor.diagnosis import Reason
-from thermotor.health import Problem
-from thermotor.messages import EventMessage, MotorState
+from thermotor.domain.commands import Command
+from thermotor.domain.diagnosis import Reason
+from thermotor.domain.health import Problem
+from thermotor.domain.messages import EventMessage, MotorState
 from thermotor.web.events_api import EventsApi
 from thermotor.web.motors_api import MotorsApi
 

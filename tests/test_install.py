@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 import pytest
 
-from tests.model.motors import save
+from tests.classifier.motors import save
 from thermotor import Model
-from thermotor.observation import PORTRAIT_HEIGHT, PORTRAIT_WIDTH
+from thermotor.domain.observation import HEAT_MAP_HEIGHT, HEAT_MAP_WIDTH
 
 CHECKOUT = Path(__file__).parent.parent
 PIP = (sys.executable, "-m", "pip", "--disable-pip-version-check")
@@ -50,7 +50,7 @@ def git_url(source):
 
 def familiar_picture(model):
     """The real images cannot ship, so draw the first remembered outline and heat that the model accepts."""
-    outlines = model.classifier.prototypes.reshape(-1, PORTRAIT_HEIGHT, PORTRAIT_WIDTH)
+    outlines = model.classifier.prototypes.reshape(-1, HEAT_MAP_HEIGHT, HEAT_MAP_WIDTH)
     fields = (np.pad(peak * cv2.resize(outline, (250, 170)), 35) for outline in outlines for peak in (51, 102, 160))
     return next(picture for picture in map(model.palette.draw, fields) if model.diagnose(picture).reason is None)
 

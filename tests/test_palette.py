@@ -3,9 +3,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from thermotor.errors import PictureError
-from thermotor.palette import MAX_STRAY_RATIO, PALETTE_NAMES, named_palette
-from thermotor.pictures import find_pictures, read_picture
+from thermotor.domain.bundled import PALETTE_NAMES
+from thermotor.domain.errors import PictureError
+from thermotor.imaging.palette import MAX_STRAY_RATIO, named_palette
+from thermotor.imaging.pictures import find_pictures, read_picture
 
 DALI = named_palette("dali")
 RAMP = np.tile(np.linspace(0, 241, 320, dtype=np.float32), (240, 1))

@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from PIL import ExifTags, Image
 
-from thermotor.errors import PictureError
-from thermotor.frame import Frame, Unit, as_picture
-from thermotor.palette import named_palette
-from thermotor.pictures import encode_lossless, find_pictures, read_picture
+from thermotor.domain.errors import PictureError
+from thermotor.domain.units import Unit
+from thermotor.imaging.frame import Frame, as_picture
+from thermotor.imaging.palette import named_palette
+from thermotor.imaging.pictures import encode_lossless, find_pictures, read_picture
 
 # pytest undoes the filter that the module under test sets.
 pytestmark = pytest.mark.filterwarnings("ignore:::PIL.TiffImagePlugin")

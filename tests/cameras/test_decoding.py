@@ -10,11 +10,12 @@ from thermotor.cameras.decoding import PICTURE_FORMATS, Decoder
 from thermotor.cameras.discovery import suggest_profile
 from thermotor.cameras.opening import first_frame
 from thermotor.cameras.uvc import default_size
+from thermotor.classifier.training.dataset import open_dataset
 from thermotor.config.cameras import CameraSettings
 from thermotor.config.profiles import profiles
-from thermotor.errors import CameraError, ConfigError
-from thermotor.model.dataset import open_dataset
-from thermotor.palette import PALETTE_NAMES, named_palette
+from thermotor.domain.bundled import PALETTE_NAMES
+from thermotor.domain.errors import CameraError, ConfigError
+from thermotor.imaging.palette import named_palette
 from thermotor.vision.scene import measure_scene
 
 RAMP = np.add.outer(np.arange(48), np.arange(64)).astype(np.float32)

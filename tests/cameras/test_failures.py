@@ -17,8 +17,8 @@ from tests.daemon.motors import simulated
 from tests.programs import eventually
 from thermotor.cameras.base import Pace, decoded
 from thermotor.cameras.opening import camera_for, first_frame
-from thermotor.errors import CameraError
-from thermotor.palette import named_palette
+from thermotor.domain.errors import CameraError
+from thermotor.imaging.palette import named_palette
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ import gc, sys, cv2, numpy as np
 from thermotor.cameras.decoding import Decoder
 from thermotor.cameras.opening import first_frame
 from thermotor.config.root import Config
-from thermotor.model.explanation import weigh_points
-from thermotor.runtime.analysis import Analyser
-from thermotor.runtime.preparation import prepare
+from thermotor.classifier.explanation import weigh_points
+from thermotor.pipeline.analysis import Analyser
+from thermotor.daemon.preparation import prepare
 from thermotor.vision.features import extract_features
 
 def compiled():

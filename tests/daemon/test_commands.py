@@ -12,8 +12,9 @@ import pytest
 from tests.daemon.motors import files, simulated
 from tests.programs import THERMOTOR, eventually, playlist
 from thermotor.cameras.recordings import save_frame
-from thermotor.cameras.simulation import SimulatedMotor
-from thermotor.frame import Frame, Unit
+from thermotor.domain.units import Unit
+from thermotor.imaging.frame import Frame
+from thermotor.simulation.drawn import SimulatedMotor
 
 COMMAND = "thermotor/line3/pump1/command"
 FAULTY = simulated(("fan_failure", 600))

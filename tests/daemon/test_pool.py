@@ -2,7 +2,7 @@ import threading
 from functools import partial
 
 from tests.programs import eventually
-from thermotor.runtime.pool import Pool
+from thermotor.daemon.pool import Pool
 
 
 def started_pool(workers):

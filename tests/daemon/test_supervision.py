@@ -10,15 +10,16 @@ import pytest
 
 from tests.daemon.motors import simulated
 from tests.programs import HOST, eventually
-from thermotor.commands import CommissionJob
 from thermotor.config.load import load_config
-from thermotor.outputs import mqtt_client, mqtt_session
-from thermotor.runtime import daemon as daemon_module
-from thermotor.runtime import viewing
-from thermotor.runtime.analysis import Analyser
-from thermotor.runtime.jobs import Jobs
-from thermotor.runtime.preparation import prepare
-from thermotor.runtime.storage import Storage
+from thermotor.daemon import daemon as daemon_module
+from thermotor.daemon import viewing
+from thermotor.daemon.jobs import Jobs
+from thermotor.daemon.preparation import prepare
+from thermotor.daemon.storage import Storage
+from thermotor.domain.commands import CommissionJob
+from thermotor.outputs.mqtt import client as mqtt_client
+from thermotor.outputs.mqtt import session as mqtt_session
+from thermotor.pipeline.analysis import Analyser
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from thermotor import Model
-from thermotor.cameras.simulation import SimulatedMotor
-from thermotor.palette import named_palette
+from thermotor.imaging.palette import named_palette
+from thermotor.simulation.drawn import SimulatedMotor
 
 RIVALS = ["knn", "sof", "ert", "dt", "svm", "lssvm", "rf", "drb"]
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
-from thermotor.evaluation.estimators import DeepRuleBased, LeastSquaresSVM, SelfOrganisingFuzzy
+from thermotor.classifier.evaluation.estimators import DeepRuleBased, LeastSquaresSVM, SelfOrganisingFuzzy
 
 
 @pytest.mark.parametrize("estimator", [LeastSquaresSVM(), SelfOrganisingFuzzy(), DeepRuleBased()])

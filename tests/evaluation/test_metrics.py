@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from thermotor.evaluation import metrics, splits
-from thermotor.evaluation.metrics import Verdicts
+from thermotor.classifier.evaluation import metrics, splits
+from thermotor.classifier.evaluation.metrics import Verdicts
 
 SAMPLES = [SimpleNamespace(condition=name) for name in "a" * 10 + "b" * 20]
 

@@ -4,10 +4,11 @@ import numpy as np
 
 from tests.monitoring.plant import analyser_for
 from thermotor import Model
-from thermotor.cameras.simulation import SimulatedMotor
-from thermotor.frame import Frame, Unit
+from thermotor.domain.observation import Plant
+from thermotor.domain.units import Unit
+from thermotor.imaging.frame import Frame
 from thermotor.monitoring.commissioning import Commissioning
-from thermotor.observation import Plant
+from thermotor.simulation.drawn import SimulatedMotor
 
 
 def with_spot(kelvin, x=150, y=140, sigma_pixels=6):

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 
 from thermotor import Model
+from thermotor.classifier.training.dataset import open_dataset
 from thermotor.config.root import Config
-from thermotor.frame import Frame
-from thermotor.model.dataset import open_dataset
+from thermotor.imaging.frame import Frame
 from thermotor.monitoring.commissioning import Commissioning
-from thermotor.runtime.analysis import Analyser
+from thermotor.pipeline.analysis import Analyser
 
 HOT_FAULTS = ["short_ac_30", "fan_failure", "short_a_50", "short_abc_30", "locked_rotor", "short_ab_50"]
 COOL_FAULTS = ["short_a_10", "short_ac_10", "short_abc_10", "short_a_30"]

@@ -5,11 +5,11 @@ import pytest
 
 from tests.monitoring.bench import Bench, with_spot
 from tests.monitoring.plant import analyser_for
-from thermotor.errors import CommissioningError
-from thermotor.frame import Frame
-from thermotor.model import degradation
+from thermotor.classifier.training import degradation
+from thermotor.domain.errors import CommissioningError
+from thermotor.imaging.frame import Frame
+from thermotor.imaging.palette import named_palette
 from thermotor.monitoring.commissioning import Commissioning
-from thermotor.palette import named_palette
 from thermotor.store.baselines import read_baseline, write_baseline
 
 STRANGER = "bundled:surf"  # a model that does not know the drawn motor

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from thermotor.conditions import Severity
-from thermotor.events import AlarmState, AlarmStatus, Finding
+from thermotor.domain.conditions import Severity
+from thermotor.domain.events import AlarmState, AlarmStatus, Finding
 from thermotor.monitoring.debounce import Debouncer
 from thermotor.monitoring.lifecycle import Alarm
 

@@ -5,9 +5,9 @@ from pydantic import ValidationError
 from tests.monitoring.bench import Bench
 from tests.monitoring.plant import analyser_for
 from thermotor.config.regions import RegionSettings, Shape
-from thermotor.frame import Scale
-from thermotor.observation import Plant
-from thermotor.radiometry import correct_emissivity
+from thermotor.domain.observation import Plant
+from thermotor.domain.radiometry import correct_emissivity
+from thermotor.domain.units import Scale
 from thermotor.vision.regions import Layout
 
 RAMP = np.arange(100, dtype=np.float32).reshape(10, 10)

@@ -6,12 +6,12 @@ import pytest
 from tests.monitoring.bench import Bench, with_spot
 from tests.monitoring.plant import Run
 from thermotor.config.alarms import InputsSettings
-from thermotor.errors import CommandError, CommissioningError
-from thermotor.frame import Unit
+from thermotor.domain.errors import CommandError, CommissioningError
+from thermotor.domain.observation import Plant
+from thermotor.domain.units import Unit
 from thermotor.monitoring.commissioning import Obstacle
 from thermotor.monitoring.cover import CoverWatch
 from thermotor.monitoring.inputs import PlantInputs
-from thermotor.observation import Plant
 
 
 def person(field):

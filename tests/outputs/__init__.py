@@ -1,7 +1,7 @@
 """Configurations and motor states for the tests of outputs."""
 
 from thermotor.config.root import Config
-from thermotor.messages import (
+from thermotor.domain.messages import (
     AlarmMessage,
     AlarmsMessage,
     DiagnosisMessage,

@@ -6,7 +6,7 @@ from jinja2 import StrictUndefined
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from tests.outputs import alarm, configuration, motor_state, unknown_state
-from thermotor.outputs.home_assistant import discovery_messages
+from thermotor.outputs.mqtt.home_assistant import discovery_messages
 
 ROOT = "thermotor/line3"
 TEMPLATES = ImmutableSandboxedEnvironment(undefined=StrictUndefined)

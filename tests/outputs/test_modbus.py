@@ -14,17 +14,17 @@ from pymodbus.client import ModbusTcpClient
 from tests.daemon.motors import simulated
 from tests.outputs import alarm, configuration, motor_state, unknown_state
 from tests.programs import HOST, REPOSITORY, eventually, free_port
-from thermotor.conditions import CONDITIONS, Severity
 from thermotor.config.modbus import ModbusSettings
 from thermotor.config.root import MAX_MOTORS, MAX_REGIONS
-from thermotor.diagnosis import Reason
-from thermotor.errors import ThermotorError
-from thermotor.health import Health, Problem, ThermalState
-from thermotor.messages import MotorState
-from thermotor.outputs import modbus_codes as codes
-from thermotor.outputs.modbus import ModbusServer
-from thermotor.outputs.modbus_codes import AlarmBit
-from thermotor.outputs.modbus_map import BLOCK_REGISTERS, MISSING, MotorRegister, NodeRegister
+from thermotor.domain.conditions import CONDITIONS, Severity
+from thermotor.domain.diagnosis import Reason
+from thermotor.domain.errors import ThermotorError
+from thermotor.domain.health import Health, Problem, ThermalState
+from thermotor.domain.messages import MotorState
+from thermotor.outputs.modbus import codes
+from thermotor.outputs.modbus.codes import AlarmBit
+from thermotor.outputs.modbus.register_map import BLOCK_REGISTERS, MISSING, MotorRegister, NodeRegister
+from thermotor.outputs.modbus.server import ModbusServer
 
 CODE_TABLES = {
     "condition": (codes.CONDITION_CODES, {*CONDITIONS, "unknown"}),

@@ -5,11 +5,11 @@ import pytest
 
 from tests.serial_cameras.emulators import Boson, PelcoD, Tau2
 from tests.serial_cameras.waiting import wait_until
-from thermotor.backoff import Backoff
 from thermotor.cameras.serial import control, cores
 from thermotor.cameras.serial.control import ControlLink, ControlStatus, probe_control
 from thermotor.cameras.serial.port import Port
 from thermotor.config.serial import ControlSettings
+from thermotor.system.backoff import Backoff
 
 EMULATORS = {"pelco-d": PelcoD, "tau2": Tau2, "boson": Boson}
 each_protocol = pytest.mark.parametrize("protocol", EMULATORS)

@@ -9,8 +9,8 @@ from thermotor.cameras.base import Pace
 from thermotor.cameras.serial import frames as frames_module
 from thermotor.cameras.serial.frames import read_serial
 from thermotor.config.serial import SerialCamera
-from thermotor.errors import CameraError
-from thermotor.frame import Unit
+from thermotor.domain.errors import CameraError
+from thermotor.domain.units import Unit
 
 
 def open_sensor(port, pace=None):

@@ -4,9 +4,9 @@ from contextlib import closing
 
 import pytest
 
-from thermotor.conditions import Severity
-from thermotor.errors import ConfigError
-from thermotor.events import AlarmState, AlarmStatus, Event, EventKind, Finding
+from thermotor.domain.conditions import Severity
+from thermotor.domain.errors import ConfigError
+from thermotor.domain.events import AlarmState, AlarmStatus, Event, EventKind, Finding
 from thermotor.store import journal as journal_module
 from thermotor.store.database import Database
 from thermotor.store.journal import Journal

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from thermotor.frame import Scale
-from thermotor.palette import named_palette
+from thermotor.domain.units import Scale
+from thermotor.imaging.palette import named_palette
 from thermotor.vision.features import FeatureSettings, extract_features
 from thermotor.vision.regions import Layout
 from thermotor.vision.scene import measure_scene

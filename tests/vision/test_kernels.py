@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from tests.vision import odd_sizes
-from thermotor import palette
+from thermotor.imaging import palette
 from thermotor.vision import descriptor, hessian, shrinking
 
 LONG_LOOPS = [palette._look_up, shrinking.clean_and_scale, hessian.find_points, descriptor.describe, descriptor.orient]

@@ -1,4 +1,4 @@
-"""The scene, the motor's pose and portrait, and the features that are made of them."""
+"""The scene, the motor's pose and heat map, and the features that are made of them."""
 
 from dataclasses import astuple
 
@@ -53,9 +53,9 @@ def test_a_small_warm_thing_far_away_does_not_pull_the_pose():
     assert (pose.x, pose.y) == pytest.approx((49.5, 39.5), abs=0.1)
 
 
-def test_portrait_does_not_depend_on_place_or_size():
+def test_heat_map_does_not_depend_on_place_or_size():
     scenes = [measure_scene(field) for field in (warm_box(), warm_box(30, 120, 160, 100))]
-    first, second = (scene.portrait for scene in scenes)
+    first, second = (scene.heat_map for scene in scenes)
     assert (first[0, 0], first[12, 16]) == pytest.approx((0, 50))
     assert first.mean() == pytest.approx(50 * 3 / (3.0 * 2.5), rel=0.03)  # a box ends at √3 spreads each way
     assert np.abs(first - second).mean() < 0.5

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from thermotor.frame import Scale
-from thermotor.observation import Pose
-from thermotor.vision.portrait import cut_portrait, paste_portrait
+from thermotor.domain.observation import Pose
+from thermotor.domain.units import Scale
+from thermotor.vision.heat_map import cut_heat_map, paste_heat_map
 from thermotor.vision.regions import Layout
 from thermotor.vision.shrinking import median_3x3, scale
 
@@ -31,9 +31,9 @@ def test_growing_is_opencvs_linear_filter(height, width):
     assert np.abs(scale(noise(height, width), 120, 160) - cv2.resize(noise(height, width), (160, 120))).max() < 0.05
 
 
-def test_a_portrait_pasted_back_lies_where_it_was_cut():
+def test_a_heat_map_pasted_back_lies_where_it_was_cut():
     ramp, pose = np.add.outer(3 * np.arange(120), np.arange(160)).astype(np.float32), Pose(70, 60, 15, 12)
-    pasted = paste_portrait(cut_portrait(ramp, pose), pose, (160, 120))
+    pasted = paste_heat_map(cut_heat_map(ramp, pose), pose, (160, 120))
     assert pasted[40:80, 40:100] == pytest.approx(ramp[40:80, 40:100], abs=0.2)
 
 

@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from thermotor.frame import Frame
+from thermotor.imaging.frame import Frame
 
 #: Decodes a frame. None is one that is cut off or is no evidence. The work is put off so that workers do it, and only
 #: for frames that are not overtaken. One camera's loaders are called one at a time, in order, and can raise

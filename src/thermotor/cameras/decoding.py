@@ -6,12 +6,13 @@ import cv2
 import numpy as np
 
 from thermotor.cameras import lepton, yuv
-from thermotor.colour_bar import load_palette
-from thermotor.compiled import Bytes, Floats
 from thermotor.config.cameras import CameraSettings, VideoCamera
-from thermotor.errors import CameraError, ConfigError, PictureError
-from thermotor.frame import MIN_SIDE_PIXELS, Frame, Picture, Unit
-from thermotor.radiometry import ABSOLUTE_ZERO_CELSIUS
+from thermotor.domain.arrays import Bytes, Floats
+from thermotor.domain.errors import CameraError, ConfigError, PictureError
+from thermotor.domain.radiometry import ABSOLUTE_ZERO_CELSIUS
+from thermotor.domain.units import Unit
+from thermotor.imaging.colour_bar import load_palette
+from thermotor.imaging.frame import MIN_SIDE_PIXELS, Frame, Picture
 
 # Only PAL and NTSC frames are interlaced, and a smaller picture has no lines to spare.
 _INTERLACED_FROM_ROWS = 480

@@ -11,9 +11,9 @@ from thermotor.cameras.base import Frames, Loader, Pace, Tick
 from thermotor.cameras.decoding import Decoder
 from thermotor.cameras.recordings import Recording, open_recording
 from thermotor.config.cameras import FilesCamera
-from thermotor.errors import CameraError, PictureError
-from thermotor.frame import Frame
-from thermotor.log import log_sparingly
+from thermotor.domain.errors import CameraError, PictureError
+from thermotor.imaging.frame import Frame
+from thermotor.system.log import log_sparingly
 
 _DEFAULT_FPS = 10
 _LONGEST_HEADER_BYTES = 64

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from thermotor.errors import CameraError
+from thermotor.domain.errors import CameraError
 
 Words = NDArray[np.uint16]
 

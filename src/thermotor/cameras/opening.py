@@ -14,8 +14,8 @@ from thermotor.cameras.uvc import Device
 from thermotor.cameras.watched import watch_folder
 from thermotor.config.cameras import CameraSettings, FilesCamera, RtspCamera, SimulatedCamera, UvcCamera
 from thermotor.config.serial import SerialCamera
-from thermotor.errors import CameraError
-from thermotor.frame import Frame
+from thermotor.domain.errors import CameraError
+from thermotor.imaging.frame import Frame
 
 _FRAME_WITHIN_SECONDS = 20
 

@@ -14,10 +14,11 @@ from thermotor.cameras.base import Loader
 from thermotor.cameras.decoding import Decoder
 from thermotor.config.base import check_name
 from thermotor.config.cameras import CameraSettings
-from thermotor.errors import CameraError, PictureError
-from thermotor.files import write_atomically
-from thermotor.frame import PICTURE_SUFFIXES, Frame, as_picture
-from thermotor.pictures import encode_lossless, find_pictures, read_picture
+from thermotor.domain.bundled import PICTURE_SUFFIXES
+from thermotor.domain.errors import CameraError, PictureError
+from thermotor.imaging.frame import Frame, as_picture
+from thermotor.imaging.pictures import encode_lossless, find_pictures, read_picture
+from thermotor.system.files import write_atomically
 
 # The name is the format: a later one that changes what a recording means must change the name too.
 _NAME_FORMAT = "%Y%m%dT%H%M%S.%fZ"

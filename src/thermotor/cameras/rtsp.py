@@ -16,10 +16,10 @@ import numpy as np
 from thermotor.cameras import rtsp_reader
 from thermotor.cameras.base import FIRST_FRAME_SECONDS, NEXT_FRAME_SECONDS, Frames, Pace
 from thermotor.cameras.decoding import Decoder
-from thermotor.compiled import Bytes
 from thermotor.config.cameras import RtspCamera
-from thermotor.errors import CameraError, ConfigError, PictureError
-from thermotor.frame import check_size
+from thermotor.domain.arrays import Bytes
+from thermotor.domain.errors import CameraError, ConfigError, PictureError
+from thermotor.imaging.frame import check_size
 
 _POLL_MILLISECONDS = 200
 _PIPE_BYTES = 2**20

@@ -5,9 +5,10 @@ from functools import partial
 from itertools import accumulate
 
 from thermotor.cameras.base import Frames, Pace, Tick
-from thermotor.cameras.simulation import SimulatedMotor
 from thermotor.config.cameras import SimulatedCamera
-from thermotor.frame import Frame, Unit
+from thermotor.domain.units import Unit
+from thermotor.imaging.frame import Frame
+from thermotor.simulation.drawn import SimulatedMotor
 
 
 def play_simulation(settings: SimulatedCamera, pace: Pace) -> Frames:

@@ -14,8 +14,8 @@ from thermotor.cameras.base import FIRST_FRAME_SECONDS, NEXT_FRAME_SECONDS, Fram
 from thermotor.cameras.decoding import PICTURE_FORMATS, Decoder
 from thermotor.cameras.devices import explain_open_error, stable_names
 from thermotor.config.cameras import UvcCamera
-from thermotor.errors import CameraError, PictureError
-from thermotor.frame import Frame, check_size
+from thermotor.domain.errors import CameraError, PictureError
+from thermotor.imaging.frame import Frame, check_size
 
 # All that an analog grabber has, and more than a thermal sensor does.
 _PAL_SIZE = (720, 576)

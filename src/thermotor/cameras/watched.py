@@ -7,10 +7,10 @@ from pathlib import Path
 from thermotor.cameras.base import Frames, Loader, Pace
 from thermotor.cameras.decoding import Decoder
 from thermotor.config.cameras import FilesCamera
-from thermotor.errors import CameraError, PictureError
-from thermotor.frame import Frame
-from thermotor.log import log_sparingly
-from thermotor.pictures import find_pictures, read_picture
+from thermotor.domain.errors import CameraError, PictureError
+from thermotor.imaging.frame import Frame
+from thermotor.imaging.pictures import find_pictures, read_picture
+from thermotor.system.log import log_sparingly
 
 # A file counts as written when it has not changed between two looks this far apart.
 _LOOK_EVERY_SECONDS = 0.5

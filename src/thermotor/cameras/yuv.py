@@ -11,8 +11,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from thermotor.compiled import Bytes, kernel
-from thermotor.palette import Palette, patch_means
+from thermotor.domain.arrays import Bytes
+from thermotor.imaging.palette import Palette, patch_means
+from thermotor.system.compiled import kernel
 
 FORMATS = {"YUYV": cv2.COLOR_YUV2BGR_YUYV, "UYVY": cv2.COLOR_YUV2BGR_UYVY}
 

@@ -9,7 +9,7 @@ import typer
 
 from thermotor.cli import alarms, cameras, commission, evaluate, models, record, replay, service
 from thermotor.cli.terminal import complain
-from thermotor.errors import ConfigError, ThermotorError, advice_to_install
+from thermotor.domain.errors import ConfigError, ThermotorError, advice_to_install
 
 # The extra that brings each optional package.
 _EXTRAS = {"sklearn": "train", "matplotlib": "train", "jinja2": "train", "amqtt": "demo", "pymodbus": "modbus"}

@@ -28,8 +28,8 @@ def alarms(
     as_json: JsonFlag = False,
 ) -> None:
     """List, acknowledge, shelve or test the running daemon's alarms."""
+    from thermotor.cli.client import DaemonClient
     from thermotor.config.load import load_config
-    from thermotor.runtime.client import DaemonClient
 
     settings = load_config(config)
     client = DaemonClient(settings)

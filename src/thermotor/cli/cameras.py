@@ -13,7 +13,7 @@ from thermotor.cli.options import (
     MotorOption,
 )
 from thermotor.cli.terminal import say
-from thermotor.errors import CameraError
+from thermotor.domain.errors import CameraError
 
 
 def cameras(
@@ -44,8 +44,8 @@ def cameras(
 
 def calibrate(config: ConfigOption = DEFAULT_CONFIG, motor: MotorOption = None) -> None:
     """Have the running daemon close the camera's shutter for a calibration, over its control link."""
+    from thermotor.cli.client import DaemonClient
     from thermotor.config.load import load_config
-    from thermotor.runtime.client import DaemonClient
 
     settings = load_config(config)
     body = json.dumps({"command": "calibrate"})
@@ -58,7 +58,7 @@ def _try_camera(keys: dict[str, Any], folder: Path, number: int) -> str:
 
     from thermotor.cameras.opening import first_frame
     from thermotor.config.cameras import UvcCamera
-    from thermotor.palette import MAX_STRAY_RATIO
+    from thermotor.imaging.palette import MAX_STRAY_RATIO
 
     try:
         frame = first_frame(UvcCamera.model_validate(keys))

@@ -17,12 +17,12 @@ from thermotor.cli.options import (
     refuse_nan,
 )
 from thermotor.cli.terminal import Problems, complain, console, progress_bar, say
-from thermotor.errors import CameraError
+from thermotor.domain.errors import CameraError
 
 if TYPE_CHECKING:
     from thermotor.config.root import Config
     from thermotor.monitoring.commissioning import Commissioning
-    from thermotor.runtime.analysis import Analyser
+    from thermotor.pipeline.analysis import Analyser
 
 
 def commission(
@@ -44,11 +44,11 @@ def commission(
 ) -> None:
     """Learn how the motor looks when it is healthy. Each run adds its loads."""
     from thermotor.cameras.recordings import recording_of
+    from thermotor.cli.live import install_baseline
     from thermotor.config.load import load_config
     from thermotor.monitoring.commissioning import Commissioning
-    from thermotor.runtime.analysis import Analyser, load_model
-    from thermotor.runtime.live import install_baseline
-    from thermotor.runtime.replay import observe_recording
+    from thermotor.pipeline.analysis import Analyser, load_model
+    from thermotor.pipeline.replay import observe_recording
     from thermotor.store.baselines import read_baseline
 
     settings, problems, learner = load_config(config), Problems(), Commissioning()
@@ -79,8 +79,8 @@ def commission(
 def _watch_live(
     config: "Config", motor: str, analyser: "Analyser", learner: "Commissioning", minutes: float | None
 ) -> None:
+    from thermotor.cli.live import live_frames
     from thermotor.monitoring.commissioning import WAIT_FOR_STEADY_SECONDS
-    from thermotor.runtime.live import live_frames
 
     deadline = time.monotonic() + (WAIT_FOR_STEADY_SECONDS if minutes is None else 60 * minutes)
     with (

@@ -21,7 +21,7 @@ from thermotor.cli.terminal import (
     say,
     say_json,
 )
-from thermotor.errors import PictureError
+from thermotor.domain.errors import PictureError
 
 
 def evaluate(
@@ -38,13 +38,13 @@ def evaluate(
     seed: SeedOption = 0,
 ) -> None:
     """Measure accuracy on labelled pictures."""
-    from thermotor.colour_bar import load_palette
-    from thermotor.evaluation import paper
-    from thermotor.evaluation.experiment import Experiment
-    from thermotor.evaluation.summary import headline, summarise, tables
-    from thermotor.files import write_atomically
-    from thermotor.model.dataset import open_dataset
-    from thermotor.model.samples import measure_dataset
+    from thermotor.classifier.evaluation import paper
+    from thermotor.classifier.evaluation.experiment import Experiment
+    from thermotor.classifier.evaluation.summary import headline, summarise, tables
+    from thermotor.classifier.training.dataset import open_dataset
+    from thermotor.classifier.training.samples import measure_dataset
+    from thermotor.imaging.colour_bar import load_palette
+    from thermotor.system.files import write_atomically
     from thermotor.vision.features import FeatureSettings
 
     if report:
@@ -64,7 +64,7 @@ def evaluate(
 
     summary = summarise(results)
     if report:
-        from thermotor.evaluation.report import render_report
+        from thermotor.classifier.evaluation.report import render_report
 
         write_atomically(report, render_report(results, summary, dataset, progress_bar).encode(errors="replace"))
     if as_json:

@@ -21,8 +21,8 @@ from thermotor.cli.terminal import (
     say,
     say_json,
 )
-from thermotor.diagnosis import HEALTHY, Diagnosis
-from thermotor.errors import PictureError
+from thermotor.domain.diagnosis import HEALTHY, Diagnosis
+from thermotor.domain.errors import PictureError
 
 
 def classify(
@@ -33,9 +33,9 @@ def classify(
     as_json: JsonFlag = False,
 ) -> None:
     """Diagnose pictures."""
-    from thermotor.model.model import Model
-    from thermotor.parallel import in_parallel
-    from thermotor.pictures import find_pictures, read_picture
+    from thermotor.classifier.model import Model
+    from thermotor.imaging.pictures import find_pictures, read_picture
+    from thermotor.system.parallel import in_parallel
 
     model, problems = Model.load(model_file), Problems()
     pictures: list[Path] = []
@@ -81,12 +81,12 @@ def train(
     seed: SeedOption = 0,
 ) -> None:
     """Train a model on labelled pictures."""
-    from thermotor.colour_bar import load_palette
-    from thermotor.conditions import describe_condition
-    from thermotor.model.dataset import open_dataset
-    from thermotor.model.samples import measure_dataset
-    from thermotor.model.training import train_model
-    from thermotor.parallel import in_parallel
+    from thermotor.classifier.training.dataset import open_dataset
+    from thermotor.classifier.training.fitting import train_model
+    from thermotor.classifier.training.samples import measure_dataset
+    from thermotor.domain.conditions import describe_condition
+    from thermotor.imaging.colour_bar import load_palette
+    from thermotor.system.parallel import in_parallel
     from thermotor.vision.features import FeatureSettings
 
     check_writable(output)

@@ -29,9 +29,9 @@ def record(
 ) -> None:
     """Save lossless frames with their times, for `train`, `commission` and `replay`."""
     from thermotor.cameras.recordings import label_folder, save_frame
+    from thermotor.cli.live import live_frames
     from thermotor.config.load import load_config
-    from thermotor.messages import utc_now
-    from thermotor.runtime.live import live_frames
+    from thermotor.domain.messages import utc_now
 
     settings, saved = load_config(config), 0
     motor, folder = settings.motor_named(motor), label_folder(output, label)

@@ -10,10 +10,10 @@ import typer
 
 from thermotor.cli.options import IntervalOption, JsonFlag, MotorOption
 from thermotor.cli.terminal import Problems, progress_bar, say, say_json
-from thermotor.errors import CommissioningError
+from thermotor.domain.errors import CommissioningError
 
 if TYPE_CHECKING:
-    from thermotor.observation import Observation
+    from thermotor.domain.observation import Observation
 
 
 def replay(
@@ -33,9 +33,9 @@ def replay(
     from thermotor.config.base import STALL_FRAMES
     from thermotor.config.load import load_config
     from thermotor.config.root import Config
-    from thermotor.messages import EventMessage, utc_now
-    from thermotor.runtime import replay as chain
-    from thermotor.runtime.analysis import Analyser, load_model
+    from thermotor.domain.messages import EventMessage, utc_now
+    from thermotor.pipeline import replay as chain
+    from thermotor.pipeline.analysis import Analyser, load_model
     from thermotor.store.baselines import read_baseline
 
     default = {"motors": {"motor": {"camera": {"type": "files", "path": path, "fps": 1}}}}

@@ -11,7 +11,7 @@ from thermotor.cli.options import (
     ConfigOption,
 )
 from thermotor.cli.terminal import say
-from thermotor.errors import ConfigError
+from thermotor.domain.errors import ConfigError
 
 
 def run(config: ConfigOption = DEFAULT_CONFIG) -> None:
@@ -24,12 +24,12 @@ def run(config: ConfigOption = DEFAULT_CONFIG) -> None:
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     faulthandler.enable()  # systemd's watchdog sends SIGABRT, and the stacks then show what was stuck
 
-    from thermotor.runtime.tuning import tune_before_start
+    from thermotor.daemon.tuning import tune_before_start
 
     tune_before_start()
 
-    from thermotor.log import start_logging
-    from thermotor.runtime.service import run_service
+    from thermotor.daemon.service import run_service
+    from thermotor.system.log import start_logging
 
     start_logging()
     run_service(config)
@@ -41,9 +41,9 @@ def check(
     offline: Annotated[bool, typer.Option("--offline", help="Only read files: try no camera and no broker.")] = False,
 ) -> None:
     """Validate the configuration, and try the cameras, the models and the broker."""
+    from thermotor.cli.checks import run_checks
     from thermotor.config.load import load_config
-    from thermotor.runtime.checks import run_checks
-    from thermotor.runtime.preparation import prepare
+    from thermotor.daemon.preparation import prepare
 
     settings = load_config(config)
     if offline:
@@ -63,10 +63,10 @@ def clear_topics(
     node: Annotated[str | None, typer.Option(metavar="NAME", help="A node's former name. Default: this node.")] = None,
 ) -> None:
     """Remove retained topics from the broker: all of a stopped node's, or those that a running one has left."""
+    from thermotor.cli.client import DaemonClient
     from thermotor.config.base import check_name
     from thermotor.config.load import load_config
-    from thermotor.outputs import mqtt, mqtt_clearing
-    from thermotor.runtime.client import DaemonClient
+    from thermotor.outputs.mqtt import clearing, link
 
     settings = load_config(config)
     if settings.mqtt is None:
@@ -75,8 +75,8 @@ def clear_topics(
         name = check_name(node or settings.node)
     except ValueError as error:
         raise typer.BadParameter(str(error), param_hint="--node") from error
-    in_use = mqtt.topics_in_use(settings.mqtt, settings) if DaemonClient(settings).is_running() else set()
-    cleared = mqtt_clearing.clear_topics(settings.mqtt, name, keep=in_use)
+    in_use = link.topics_in_use(settings.mqtt, settings) if DaemonClient(settings).is_running() else set()
+    cleared = clearing.clear_topics(settings.mqtt, name, keep=in_use)
     say("\n".join(f"Cleared {topic}" for topic in cleared) or "Nothing to clear.")
 
 
@@ -88,7 +88,7 @@ def demo(
     repeat: Annotated[bool, typer.Option("--repeat", help="Play on until Ctrl-C.")] = False,
 ) -> None:
     """Watch the real daemon raise and clear an alarm, with a broker of its own."""
+    from thermotor.cli.demo.show import run_demo
     from thermotor.cli.terminal import console
-    from thermotor.demo.show import run_demo
 
     run_demo(console(), frames, repeat=repeat)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import typer
 
-from thermotor.errors import ThermotorError
+from thermotor.domain.errors import ThermotorError
 
 if TYPE_CHECKING:
     from rich.console import Console

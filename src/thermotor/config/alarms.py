@@ -4,8 +4,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from thermotor.conditions import Severity
 from thermotor.config.base import Flag, Number, Ratio, Seconds, Section, Topic
+from thermotor.domain.conditions import Severity
 
 
 class AlarmSettings(Section):

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationInfo
 
-from thermotor.bundled import BUNDLED_PREFIX
-from thermotor.record import Record
+from thermotor.domain.bundled import BUNDLED_PREFIX
+from thermotor.domain.record import Record
 
 #: A camera has stalled when it is silent for this many of its frame intervals.
 STALL_FRAMES = 2.5

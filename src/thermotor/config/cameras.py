@@ -21,9 +21,8 @@ from thermotor.config.profiles import profiles
 from thermotor.config.regions import Box, check_box
 from thermotor.config.secrets import Login, split_url
 from thermotor.config.serial import SerialCamera
-from thermotor.frame import PICTURE_SUFFIXES
-from thermotor.palette import PALETTE_NAMES
-from thermotor.radiometry import ABSOLUTE_ZERO_CELSIUS
+from thermotor.domain.bundled import PALETTE_NAMES, PICTURE_SUFFIXES
+from thermotor.domain.radiometry import ABSOLUTE_ZERO_CELSIUS
 
 _RTSP_PORTS = {"rtsp": 554, "rtsps": 322}
 

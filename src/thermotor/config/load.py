@@ -13,7 +13,7 @@ from pydantic_core import ErrorDetails
 
 from thermotor.config.base import Section
 from thermotor.config.root import Config
-from thermotor.errors import ConfigError
+from thermotor.domain.errors import ConfigError
 
 MAX_FILE_BYTES = 4 * 2**20
 _MAX_ERRORS_SHOWN = 20

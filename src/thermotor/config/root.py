@@ -11,8 +11,6 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from thermotor.bundled import LABORATORY_MODEL, SIMULATION_MODEL
-from thermotor.conditions import Condition, describe_condition
 from thermotor.config.alarms import AlarmSettings, ConditionSettings, InputsSettings
 from thermotor.config.base import STALL_FRAMES, Count, FilePath, FrameRate, ModelName, Name, Number, Section
 from thermotor.config.cameras import CameraSettings, FilesCamera, SimulatedCamera
@@ -20,9 +18,11 @@ from thermotor.config.modbus import ModbusSettings
 from thermotor.config.outputs import HttpSettings, MqttSettings
 from thermotor.config.regions import WHOLE_FRAME, RegionSettings, RuleSettings, Shape
 from thermotor.config.serial import ControlSettings
-from thermotor.errors import CommandError
-from thermotor.events import BUILT_IN_ALARMS
-from thermotor.radiometry import correct_emissivity
+from thermotor.domain.bundled import LABORATORY_MODEL, SIMULATION_MODEL
+from thermotor.domain.conditions import Condition, describe_condition
+from thermotor.domain.errors import CommandError
+from thermotor.domain.events import BUILT_IN_ALARMS
+from thermotor.domain.radiometry import correct_emissivity
 
 MAX_MOTORS = 256
 MAX_REGIONS = 64

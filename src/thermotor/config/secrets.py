@@ -9,7 +9,7 @@ from urllib.parse import SplitResult, unquote, urlsplit
 from pydantic import AfterValidator, SecretStr, ValidationInfo, model_validator
 
 from thermotor.config.base import Address, Section, from_config_folder
-from thermotor.errors import ConfigError
+from thermotor.domain.errors import ConfigError
 
 
 def _secret_path(path: Path, info: ValidationInfo) -> Path:

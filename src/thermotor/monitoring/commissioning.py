@@ -8,13 +8,13 @@ from statistics import mode
 
 import numpy as np
 
-from thermotor.baseline import MAX_LOADS, SAME_LOAD_SHARE, Baseline, Load
-from thermotor.compiled import Floats
-from thermotor.conditions import Condition, Severity
-from thermotor.diagnosis import Reason
-from thermotor.errors import CommissioningError
+from thermotor.baseline.loads import MAX_LOADS, SAME_LOAD_SHARE, Baseline, Load
+from thermotor.domain.arrays import Floats
+from thermotor.domain.conditions import Condition, Severity
+from thermotor.domain.diagnosis import Reason
+from thermotor.domain.errors import CommissioningError
+from thermotor.domain.observation import Observation, Pose
 from thermotor.monitoring.trend import DEVIATION_PER_MEDIAN_ERROR, slope_per_second
-from thermotor.observation import Observation, Pose
 
 SPELL_SECONDS = 900
 WAIT_FOR_STEADY_SECONDS = 4 * 3600
@@ -153,8 +153,8 @@ class Commissioning:
 
 
 def _learn_load(observations: list[Observation], peak: float) -> Load:
-    typical, deviation = _median_and_deviation(np.array([each.portrait / each.peak for each in observations]))
-    # The portrait's grid is never laid twice alike, and a camera turns a little, so a cell may show its neighbour.
+    typical, deviation = _median_and_deviation(np.array([each.heat_map / each.peak for each in observations]))
+    # The heat map's grid is never laid twice alike, and a camera turns a little, so a cell may show its neighbour.
     neighbours = np.lib.stride_tricks.sliding_window_view(np.pad(typical, 1, mode="edge"), (3, 3)).max(axis=(2, 3))
     upper = np.maximum(typical + _ENVELOPE_DEVIATIONS * deviation, neighbours)
     pose, pose_deviation = _median_and_deviation(np.array([astuple(each.pose) for each in observations]))

@@ -7,8 +7,8 @@ cool fault for the whole settling time, and over that time its pattern was not a
 
 from collections.abc import Set
 
-from thermotor.diagnosis import Diagnosis
-from thermotor.health import ThermalState
+from thermotor.domain.diagnosis import Diagnosis
+from thermotor.domain.health import ThermalState
 from thermotor.monitoring.thermal import SETTLE_SECONDS
 
 # Time in any other state takes away this many times as much, so a misread frame costs little and a turn all.

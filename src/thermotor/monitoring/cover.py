@@ -2,8 +2,8 @@
 
 import math
 
-from thermotor.diagnosis import Reason
-from thermotor.observation import Observation, Plant
+from thermotor.domain.diagnosis import Reason
+from thermotor.domain.observation import Observation, Plant
 
 # No motor warms or cools faster than this. Heat that vanishes sooner has been covered, and heat that comes
 # sooner is someone walking past.

@@ -1,6 +1,6 @@
 """Believing a finding only once it has lasted, and letting go of it only once it has stayed away."""
 
-from thermotor.events import Finding
+from thermotor.domain.events import Finding
 
 # Evidence from before a longer break than this no longer counts towards a dwell.
 _FORGET_AFTER_SECONDS = 120

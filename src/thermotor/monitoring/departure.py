@@ -5,14 +5,14 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from thermotor.baseline import SAME_LOAD_SHARE, Baseline
-from thermotor.conditions import Severity
+from thermotor.baseline.loads import SAME_LOAD_SHARE, Baseline
 from thermotor.config.alarms import AlarmSettings
-from thermotor.diagnosis import Reason
-from thermotor.events import Finding
-from thermotor.health import Problem, ThermalState
+from thermotor.domain.conditions import Severity
+from thermotor.domain.diagnosis import Reason
+from thermotor.domain.events import Finding
+from thermotor.domain.health import Problem, ThermalState
+from thermotor.domain.observation import HEAT_MAP_HEIGHT, HEAT_MAP_WIDTH, Observation, Pose
 from thermotor.monitoring.debounce import Debouncer
-from thermotor.observation import PORTRAIT_HEIGHT, PORTRAIT_WIDTH, Observation, Pose
 
 # Cells that stay below this share of the peak are background, and not the motor's business.
 _MOTOR_SHARE = 0.15
@@ -109,7 +109,7 @@ class DepartureWatch:
         if state is ThermalState.STEADY:
             load = min(max(observation.peak, self._lightest), load)
         tolerance = self._tolerance(load)
-        over_envelope = observation.portrait - np.float32(load) * self._upper
+        over_envelope = observation.heat_map - np.float32(load) * self._upper
         cell = int(over_envelope.argmax())
         all_over = observation.peak - self._heaviest
         tolerances = max(float(over_envelope.flat[cell]), all_over) / tolerance
@@ -126,8 +126,8 @@ class DepartureWatch:
         ):
             return standing
 
-        row, column = divmod(cell, PORTRAIT_WIDTH)
-        local = float(observation.portrait[row, column] - load * self._typical[row, column])
+        row, column = divmod(cell, HEAT_MAP_WIDTH)
+        local = float(observation.heat_map[row, column] - load * self._typical[row, column])
         spot = f"{observation.scale.of_difference(local)} over its healthy self at the {_place(row, column)}"
         if all_over > tolerance and all_over > local / 2:
             excess = observation.scale.of_difference(all_over)
@@ -162,8 +162,8 @@ class DepartureWatch:
 
 
 def _place(row: int, column: int) -> str:
-    """The motor fills the middle three fifths of its portrait, and each third of that has a name."""
-    across, down = (column + 0.5) / PORTRAIT_WIDTH, (row + 0.5) / PORTRAIT_HEIGHT
+    """The motor fills the middle three fifths of its heat map, and each third of that has a name."""
+    across, down = (column + 0.5) / HEAT_MAP_WIDTH, (row + 0.5) / HEAT_MAP_HEIGHT
     words = [
         "top" if down < 0.4 else "bottom" if down > 0.6 else "",
         "left" if across < 0.4 else "right" if across > 0.6 else "",

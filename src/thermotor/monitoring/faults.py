@@ -2,11 +2,11 @@
 
 import math
 
-from thermotor.conditions import Severity
 from thermotor.config.alarms import AlarmSettings
-from thermotor.diagnosis import HEALTHY, Diagnosis, Reason
-from thermotor.events import Finding
-from thermotor.health import ThermalState
+from thermotor.domain.conditions import Severity
+from thermotor.domain.diagnosis import HEALTHY, Diagnosis, Reason
+from thermotor.domain.events import Finding
+from thermotor.domain.health import ThermalState
 from thermotor.monitoring.cool_faults import CoolFaultGate
 from thermotor.monitoring.debounce import Debouncer
 from thermotor.monitoring.departure import View

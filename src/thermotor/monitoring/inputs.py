@@ -5,8 +5,8 @@ import math
 from typing import Any
 
 from thermotor.config.alarms import InputsSettings
-from thermotor.errors import CommandError
-from thermotor.observation import Plant
+from thermotor.domain.errors import CommandError
+from thermotor.domain.observation import Plant
 
 _WORDS = {"on": True, "true": True, "running": True, "off": False, "false": False, "stopped": False}
 _RANGES = {"running": (0, 1), "load_percent": (0, 1000), "ambient_celsius": (-80, 150)}

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
 
-from thermotor.conditions import Condition
+from thermotor.domain.conditions import Condition
 
 
 @dataclass(frozen=True, slots=True)

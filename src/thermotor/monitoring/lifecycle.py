@@ -7,8 +7,8 @@ Whatever stands when the shelf ends is announced then.
 from dataclasses import replace
 from enum import Enum, auto
 
-from thermotor.conditions import Severity
-from thermotor.events import AlarmState, AlarmStatus, Event, EventKind, Finding
+from thermotor.domain.conditions import Severity
+from thermotor.domain.events import AlarmState, AlarmStatus, Event, EventKind, Finding
 
 
 class Input(Enum):

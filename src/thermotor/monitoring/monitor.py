@@ -6,13 +6,13 @@ and passes what they find to the alarms' life cycles. Times are seconds on any c
 
 from collections.abc import Mapping
 
-from thermotor.baseline import Baseline
-from thermotor.commands import Command
-from thermotor.conditions import Severity
+from thermotor.baseline.loads import Baseline
 from thermotor.config.root import MotorSettings
-from thermotor.diagnosis import Diagnosis, Reason
-from thermotor.errors import CommandError
-from thermotor.events import (
+from thermotor.domain.commands import Command
+from thermotor.domain.conditions import Severity
+from thermotor.domain.diagnosis import Diagnosis, Reason
+from thermotor.domain.errors import CommandError
+from thermotor.domain.events import (
     BASELINE_ALARM,
     DIAGNOSIS_ALARM,
     MONITOR_ALARM,
@@ -22,7 +22,8 @@ from thermotor.events import (
     Event,
     Finding,
 )
-from thermotor.health import Problem
+from thermotor.domain.health import Problem
+from thermotor.domain.observation import Observation, Plant
 from thermotor.monitoring.cover import CoverWatch
 from thermotor.monitoring.debounce import Debouncer
 from thermotor.monitoring.departure import DepartureWatch
@@ -32,7 +33,6 @@ from thermotor.monitoring.lifecycle import Alarm
 from thermotor.monitoring.rules import RuleWatch
 from thermotor.monitoring.sight import SightWatch
 from thermotor.monitoring.thermal import ThermalTrend
-from thermotor.observation import Observation, Plant
 
 _SHELVE_SECONDS = 8 * 3600
 # Long enough for Prometheus to scrape it and for Alertmanager to group it.

@@ -1,11 +1,11 @@
 """A region rule: a limit on a temperature, a difference or a rate. It needs no model."""
 
-from thermotor.conditions import Severity
 from thermotor.config.regions import RuleSettings
-from thermotor.events import Finding
+from thermotor.domain.conditions import Severity
+from thermotor.domain.events import Finding
+from thermotor.domain.observation import Observation, Plant
 from thermotor.monitoring.debounce import Debouncer
 from thermotor.monitoring.trend import BinnedSeries, slope_per_second
-from thermotor.observation import Observation, Plant
 
 _RATE_BINS = 12
 _LEVEL_HYSTERESIS = 2.0

@@ -1,13 +1,13 @@
 """The `monitor` alarm: whether the monitor can see the motor well enough to be trusted."""
 
-from thermotor.conditions import Severity
 from thermotor.config.alarms import AlarmSettings
-from thermotor.diagnosis import Reason
-from thermotor.events import Finding
-from thermotor.health import ADVICE, Health, Problem, ThermalState
+from thermotor.domain.conditions import Severity
+from thermotor.domain.diagnosis import Reason
+from thermotor.domain.events import Finding
+from thermotor.domain.health import ADVICE, Health, Problem, ThermalState
+from thermotor.domain.observation import Observation
 from thermotor.monitoring.debounce import Debouncer
 from thermotor.monitoring.departure import View
-from thermotor.observation import Observation
 
 # Close to blank, a picture is mostly noise and rounding, and no model knows it.
 _FAINT_COLD_PEAKS = 3

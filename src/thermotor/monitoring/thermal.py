@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from thermotor.health import ThermalState
+from thermotor.domain.health import ThermalState
+from thermotor.domain.observation import Observation, Plant
 from thermotor.monitoring.trend import DEVIATION_PER_MEDIAN_ERROR, BinnedSeries, Series, slope_per_second
-from thermotor.observation import Observation, Plant
 
 #: A motor with a time constant of 40 minutes that changes by 5 % in this time is within 8 % of its end.
 SETTLE_SECONDS = 1200

@@ -10,10 +10,10 @@ from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from thermotor.events import AlarmState
-from thermotor.health import Health, ThermalState
-from thermotor.messages import MotorState
-from thermotor.parallel import giving_way
+from thermotor.domain.events import AlarmState
+from thermotor.domain.health import Health, ThermalState
+from thermotor.domain.messages import MotorState
+from thermotor.system.parallel import giving_way
 
 _LATENCY_BOUNDS_SECONDS = (0.0005, 0.001, 0.002, 0.005, 0.01, 0.025, 0.1, 1.0)
 

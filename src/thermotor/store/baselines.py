@@ -4,9 +4,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from thermotor.baseline import FORMAT_VERSION, Baseline
-from thermotor.errors import CommissioningError
-from thermotor.files import write_atomically
+from thermotor.baseline.loads import FORMAT_VERSION, Baseline
+from thermotor.domain.errors import CommissioningError
+from thermotor.system.files import write_atomically
 
 
 def read_baseline(path: Path) -> Baseline | None:

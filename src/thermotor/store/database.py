@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from thermotor.errors import ConfigError
-from thermotor.log import log, log_sparingly
+from thermotor.domain.errors import ConfigError
+from thermotor.system.log import log, log_sparingly
 
 #: A statement, and the rows of parameters to run it with.
 Change = tuple[str, Iterable[Sequence[Any]]]

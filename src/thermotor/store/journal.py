@@ -14,10 +14,10 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from thermotor.events import AlarmStatus, Event, EventKind, Finding
-from thermotor.log import log_sparingly
-from thermotor.messages import EventMessage, utc_now
+from thermotor.domain.events import AlarmStatus, Event, EventKind, Finding
+from thermotor.domain.messages import EventMessage, utc_now
 from thermotor.store.database import Change, Database
+from thermotor.system.log import log_sparingly
 
 MAX_EVENTS = 100_000
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from thermotor.log import log_sparingly
+from thermotor.system.log import log_sparingly
 
 PICTURE = "snapshot.jpg"
 BASELINE_PICTURE = "baseline.jpg"

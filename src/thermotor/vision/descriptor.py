@@ -7,7 +7,8 @@ import math
 
 import numpy as np
 
-from thermotor.compiled import Floats, Ints, kernel
+from thermotor.domain.arrays import Floats, Ints
+from thermotor.system.compiled import kernel
 from thermotor.vision.hessian import ANGLE, SIZE, X, Y
 
 DESCRIPTOR_LENGTH = 128

@@ -6,14 +6,15 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from thermotor.compiled import Floats, Ints, kernel, short_kernel
-from thermotor.observation import PORTRAIT_HEIGHT, PORTRAIT_WIDTH, Pose
-from thermotor.record import Record
+from thermotor.domain.arrays import Floats, Ints
+from thermotor.domain.observation import HEAT_MAP_HEIGHT, HEAT_MAP_WIDTH, Pose
+from thermotor.domain.record import Record
+from thermotor.system.compiled import kernel, short_kernel
 from thermotor.vision.scene import QUANTILE_COUNT, Scene
 from thermotor.vision.sift import sift
 from thermotor.vision.surf import surf
 
-OUTLINE_LENGTH = PORTRAIT_HEIGHT * PORTRAIT_WIDTH
+OUTLINE_LENGTH = HEAT_MAP_HEIGHT * HEAT_MAP_WIDTH
 PATTERN_LENGTH = OUTLINE_LENGTH // 4 + QUANTILE_COUNT + 1
 STATISTICS_LENGTH = OUTLINE_LENGTH // 16 + 2 * QUANTILE_COUNT + 1
 
@@ -38,18 +39,18 @@ class Features:
     points: Floats
     #: (points, 128). They are normalised for contrast, so they cannot tell how hot the motor is.
     descriptors: Floats
-    #: Quantiles of the rise, absolute and relative to the peak; the peak; a coarse portrait.
+    #: Quantiles of the rise, absolute and relative to the peak; the peak; a coarse heat map.
     statistics: Floats
-    #: A finer portrait, the relative quantiles and the peak's logarithm, for linear discriminants.
+    #: A finer heat map, the relative quantiles and the peak's logarithm, for linear discriminants.
     pattern: Floats
-    #: The portrait from 0 (background) to 1 (peak): the motor's shape, whatever its heat.
+    #: The heat map from 0 (background) to 1 (peak): the motor's shape, whatever its heat.
     outline: Floats
 
 
 def extract_features(scene: Scene, settings: FeatureSettings) -> Features:
     peak = max(scene.peak, _MIN_PEAK)
     points, descriptors = (_surf if settings.descriptor == "surf" else _sift)(scene.rise, peak, settings)
-    return Features(scene.pose, points, descriptors, *_summarise(scene.portrait, scene.quantiles, peak))
+    return Features(scene.pose, points, descriptors, *_summarise(scene.heat_map, scene.quantiles, peak))
 
 
 def _surf(rise: Floats, peak: float, settings: FeatureSettings) -> tuple[Floats, Floats]:
@@ -80,8 +81,8 @@ def _to_contrast(rise: Floats, peak: float, lowest: int, highest: int) -> Ints:
 
 
 @short_kernel
-def _summarise(portrait: Floats, quantiles: Floats, peak: float) -> tuple[Floats, Floats, Floats]:
-    relative, shares = portrait / np.float32(peak), quantiles / np.float32(peak)
+def _summarise(heat_map: Floats, quantiles: Floats, peak: float) -> tuple[Floats, Floats, Floats]:
+    relative, shares = heat_map / np.float32(peak), quantiles / np.float32(peak)
     fine = _halve(relative)
     statistics = np.concatenate((quantiles, shares, np.full(1, peak, np.float32), _halve(fine).ravel()))
     pattern = np.concatenate((fine.ravel(), shares, np.full(1, np.log(peak), np.float32)))

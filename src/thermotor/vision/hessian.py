@@ -7,7 +7,8 @@ sizes double from one octave to the next, and each box gives its mean and not it
 
 import numpy as np
 
-from thermotor.compiled import Floats, Ints, kernel, short_kernel
+from thermotor.domain.arrays import Floats, Ints
+from thermotor.system.compiled import kernel, short_kernel
 
 # Columns of a (points, 5) array of interest points. Position and filter size are in pixels, and the angle
 # is in radians from the x axis towards the y axis.

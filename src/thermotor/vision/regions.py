@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from thermotor.compiled import Bytes, Heat, short_kernel
 from thermotor.config.regions import WHOLE_FRAME, RegionSettings, Shape
-from thermotor.frame import Scale
-from thermotor.observation import RegionReading
-from thermotor.radiometry import correct_emissivity
+from thermotor.domain.arrays import Bytes, Heat
+from thermotor.domain.observation import RegionReading
+from thermotor.domain.radiometry import correct_emissivity
+from thermotor.domain.units import Scale
+from thermotor.system.compiled import short_kernel
 
 Indices = NDArray[np.intp]
 

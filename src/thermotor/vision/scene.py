@@ -6,9 +6,10 @@ from typing import cast
 import cv2
 import numpy as np
 
-from thermotor.compiled import Floats, Heat, short_kernel
-from thermotor.observation import Pose
-from thermotor.vision.portrait import cut_portrait, locate_motor
+from thermotor.domain.arrays import Floats, Heat
+from thermotor.domain.observation import Pose
+from thermotor.system.compiled import short_kernel
+from thermotor.vision.heat_map import cut_heat_map, locate_motor
 from thermotor.vision.shrinking import clean_and_scale
 
 # All analysis runs at this size. It halves the noise of a 320x240 picture, and keeps the cooling fins.
@@ -34,14 +35,14 @@ class Scene:
     quantiles: Floats
     pose: Pose
     #: The rise over a grid that is tied to the pose.
-    portrait: Floats
+    heat_map: Floats
 
     def clips_at(self, ceiling: float) -> bool:
         return self.background + self.peak >= ceiling - 1
 
     def scaled(self, factor: float) -> "Scene":
-        rise, quantiles, portrait = (each * np.float32(factor) for each in (self.rise, self.quantiles, self.portrait))
-        return Scene(rise, self.background * factor, self.peak * factor, quantiles, self.pose, portrait)
+        rise, quantiles, heat_map = (each * np.float32(factor) for each in (self.rise, self.quantiles, self.heat_map))
+        return Scene(rise, self.background * factor, self.peak * factor, quantiles, self.pose, heat_map)
 
 
 def measure_scene(heat: Heat) -> Scene:
@@ -50,7 +51,7 @@ def measure_scene(heat: Heat) -> Scene:
     ordered.sort()  # numpy's sort is vectorised, and numba's is not
     background, peak, quantiles = _take_background_off(rise, ordered)
     pose = locate_motor(rise, peak)
-    return Scene(rise, background, peak, quantiles, pose, cut_portrait(rise, pose))
+    return Scene(rise, background, peak, quantiles, pose, cut_heat_map(rise, pose))
 
 
 @short_kernel

@@ -10,7 +10,8 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from thermotor.compiled import Floats, Heat, Ints, kernel
+from thermotor.domain.arrays import Floats, Heat, Ints
+from thermotor.system.compiled import kernel
 
 _Value = TypeVar("_Value", np.uint8, np.float32)
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from thermotor.compiled import Bytes, Floats
+from thermotor.domain.arrays import Bytes, Floats
 from thermotor.vision.descriptor import DESCRIPTOR_LENGTH
 
 # A quarter of OpenCV's default, which is made for photographs: thermal pictures are soft.

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from thermotor.compiled import Floats
+from thermotor.domain.arrays import Floats
 from thermotor.vision.descriptor import describe, orient
 from thermotor.vision.hessian import find_points, integral_image, strongest
 

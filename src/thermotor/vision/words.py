@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from thermotor.compiled import Floats, short_kernel
+from thermotor.domain.arrays import Floats
+from thermotor.system.compiled import short_kernel
 
 
 @short_kernel

@@ -14,7 +14,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from thermotor.config.outputs import HttpSettings
-from thermotor.errors import ThermotorError
+from thermotor.domain.errors import ThermotorError
 from thermotor.web.exchange import refusal
 from thermotor.web.guard import Guard
 

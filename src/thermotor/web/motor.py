@@ -2,10 +2,10 @@
 
 from typing import NamedTuple, Protocol
 
-from thermotor.baseline import Baseline
-from thermotor.commands import Command, Job
-from thermotor.frame import Frame
-from thermotor.messages import EventMessage, JobMessage, MotorState, Part, Rounded
+from thermotor.baseline.loads import Baseline
+from thermotor.domain.commands import Command, Job
+from thermotor.domain.messages import EventMessage, JobMessage, MotorState, Part, Rounded
+from thermotor.imaging.frame import Frame
 
 Outline = list[tuple[float, float]]
 

@@ -11,11 +11,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from thermotor.commands import parse_command, parse_job
-from thermotor.messages import NodeState
-from thermotor.parallel import giving_way
+from thermotor.domain.commands import parse_command, parse_job
+from thermotor.domain.messages import NodeState
 from thermotor.store.baselines import parse_baseline
 from thermotor.store.trends import PERIODS, Trends
+from thermotor.system.parallel import giving_way
 from thermotor.web.charts import draw_trend
 from thermotor.web.exchange import json_response, query_number, read_body
 from thermotor.web.motor import Motor

@@ -10,8 +10,8 @@ from starlette.types import ASGIApp
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from thermotor.config.outputs import HttpSettings
-from thermotor.errors import ConfigError
-from thermotor.listening import listen_on
+from thermotor.domain.errors import ConfigError
+from thermotor.system.listening import listen_on
 
 _MOST_CONNECTIONS = 256
 # A connection is asked to close after the first, and cut after the second.

@@ -9,13 +9,13 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from thermotor.backoff import Backoff
 from thermotor.cameras.serial.calibration import CalibrationWindow
 from thermotor.cameras.serial.cores import Core, NoReplyError, RefusedError, core_on
 from thermotor.cameras.serial.port import Port
 from thermotor.config.serial import ControlSettings
-from thermotor.errors import CameraError
-from thermotor.log import log_sparingly
+from thermotor.domain.errors import CameraError
+from thermotor.system.backoff import Backoff
+from thermotor.system.log import log_sparingly
 
 _SHUTTER_POLL_SECONDS = 0.1
 _TEMPERATURE_POLL_SECONDS = 2.0

@@ -10,7 +10,7 @@ from typing import Protocol, TypeVar
 from thermotor.cameras.serial import boson, pelco, tau
 from thermotor.cameras.serial.port import Port
 from thermotor.config.serial import ControlSettings
-from thermotor.errors import CameraError
+from thermotor.domain.errors import CameraError
 
 _REPLY_WAIT_SECONDS = 1.0
 _STEPS_PER_KELVIN = 10

@@ -9,8 +9,9 @@ from thermotor.cameras.serial import gy_mcu90640
 from thermotor.cameras.serial.port import Port
 from thermotor.config.base import STALL_FRAMES
 from thermotor.config.serial import SerialCamera
-from thermotor.errors import CameraError
-from thermotor.frame import Frame, Unit
+from thermotor.domain.errors import CameraError
+from thermotor.domain.units import Unit
+from thermotor.imaging.frame import Frame
 
 _PATIENCE_SECONDS = 3.5
 

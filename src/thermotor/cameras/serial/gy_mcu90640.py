@@ -5,8 +5,8 @@
 
 import numpy as np
 
-from thermotor.compiled import Floats
 from thermotor.config.serial import SENSOR_RATES_FPS
+from thermotor.domain.arrays import Floats
 
 # All four bytes: the answer to an emissivity query starts with 5A 5A too.
 _HEADER = b"\x5a\x5a\x02\x06"

@@ -8,7 +8,7 @@ from pathlib import Path
 import serial
 
 from thermotor.cameras.devices import explain_open_error
-from thermotor.errors import CameraError
+from thermotor.domain.errors import CameraError
 
 _READ_WAIT_SECONDS = 0.05
 _WRITE_WAIT_SECONDS = 0.2

@@ -1,0 +1,111 @@
+"""A camera's thread: reads frames for as long as it can, and opens the camera again when it fails."""
+
+import logging
+import threading
+import time
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
+
+from thermotor.cameras.base import Loader, Pace
+from thermotor.cameras.opening import camera_for
+from thermotor.cameras.serial.control import ControlLink
+from thermotor.config.root import MotorSettings
+from thermotor.daemon.pool import Lane
+from thermotor.domain.errors import CameraError, CommandError
+from thermotor.imaging.frame import Frame
+from thermotor.system.backoff import Backoff
+from thermotor.system.log import log_sparingly
+
+# A camera that fails sooner than this after opening has not recovered, so the wait goes on growing.
+_STABLE_AFTER_SECONDS = 10
+
+
+@dataclass(slots=True)
+class _Opening:
+    """One attempt at the camera. A worker may still hold its last frame when the next has begun."""
+
+    began_seconds: float = field(default_factory=time.monotonic)
+    has_failed: bool = False
+
+    @property
+    def is_stable(self) -> bool:
+        return time.monotonic() - self.began_seconds > _STABLE_AFTER_SECONDS
+
+
+class Grabber(threading.Thread):
+    def __init__(self, motor: str, settings: MotorSettings, lane: Lane) -> None:
+        super().__init__(name=f"camera-{motor}", daemon=True)
+        self._motor = motor
+        self._camera = camera_for(settings.camera)
+        self._can_reopen = settings.camera.type in ("uvc", "rtsp", "serial")
+        self._pace = Pace(wanted_fps=settings.analyse_fps)
+        self._offer = lane.offer
+        self._opening = _Opening()
+        self._failure: str | None = None
+        self._has_ended = False
+        self.control = ControlLink(motor, settings.control, self._pace.stop) if settings.control else None
+
+    @property
+    def problem(self) -> str | None:
+        """What is wrong with the camera, in plain words."""
+        return self._failure or ("the recording has ended" if self._has_ended else None)
+
+    def stop(self) -> None:
+        self._pace.stop.set()
+
+    def reopen(self) -> None:
+        """That revives some frozen cameras."""
+        if self._can_reopen and self._opening.is_stable:
+            self._fail(self._opening, "the picture is frozen")
+
+    def calibrate(self) -> None:
+        if self.control is None:
+            raise CommandError(f"{self._motor} has no control link: add [motors.{self._motor}.control]")
+        if not self.control.status.connected:
+            raise CommandError(f"the control link is down: {self.control.status.problem}")
+        self.control.calibrate()
+
+    def run(self) -> None:
+        if self.control:
+            self.control.start()
+        backoff = Backoff(0.25, 3)
+        while not (self._pace.stop.is_set() or self._has_ended):
+            opening = self._opening = _Opening()
+            try:
+                self._read(opening)
+            except CameraError as error:
+                self._fail(opening, str(error))
+            except Exception as error:  # noqa: BLE001 (a supervision point)
+                log_sparingly(self._motor, "%s: the camera's reader failed", self._motor, traceback=True)
+                self._fail(opening, f"the camera's reader failed with {type(error).__name__}")
+            self._has_ended = not (opening.has_failed or self._pace.stop.is_set())
+            if opening.is_stable:
+                backoff.reset()
+            self._pace.stop.wait(backoff.next_seconds())
+        if self.control:
+            self.control.join()
+
+    def _read(self, opening: _Opening) -> None:
+        with closing(self._camera(self._pace)) as frames:
+            for load in frames:
+                if opening.has_failed:
+                    return
+                if not (self.control and self.control.is_calibrating):  # such a frame shows the shutter
+                    self._offer(load and partial(self._load, opening, load))
+
+    def _load(self, opening: _Opening, load: Loader) -> Frame | None:
+        """Runs on a worker."""
+        try:
+            frame = load()
+        except CameraError as error:
+            self._fail(opening, str(error))
+            return None
+        if frame and self._failure and not opening.has_failed:
+            log_sparingly(self._motor, "%s: the camera gives frames", self._motor, level=logging.INFO)
+            self._failure = None
+        return frame
+
+    def _fail(self, opening: _Opening, why: str) -> None:
+        opening.has_failed, self._failure = True, why
+        log_sparingly(self._motor, "%s: %s. Trying again.", self._motor, why)

@@ -1,0 +1,1 @@
+"""Values that cross boundaries. Nothing here loads numba or OpenCV, or does I/O."""

@@ -1,0 +1,181 @@
+"""What thermotor tells the plant: the JSON on MQTT, which the HTTP API and the metrics also draw on."""
+
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+from uuid import uuid4
+
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
+
+from thermotor.domain.conditions import Severity
+from thermotor.domain.diagnosis import Reason
+from thermotor.domain.events import TEST_ALARM, AlarmState, Event, EventKind
+from thermotor.domain.health import Health, Problem, ThermalState
+
+Time = Annotated[
+    datetime,
+    PlainSerializer(
+        lambda time: time.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+        return_type=str,
+        when_used="json",
+    ),
+]
+Rounded = Annotated[float, PlainSerializer(lambda value: round(value, 4), return_type=float, when_used="json")]
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(
+        frozen=True,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        use_attribute_docstrings=True,
+        json_schema_serialization_defaults_required=True,
+    )
+
+
+class Message(Part):
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    time: Time = Field(default_factory=utc_now)
+    """When the message was made, in UTC."""
+
+
+class DiagnosisMessage(Message):
+    condition: str
+    """One of the model's conditions, or `unknown`."""
+    title: str
+    """The condition, or the reason for `unknown`, in plain words."""
+    confidence: Rounded | None
+    """From 0 to 1; null for `unknown`, and when the baseline decided."""
+    probabilities: dict[str, Rounded]
+    """The smoothed chance of each condition; empty for `unknown`."""
+    reason: Reason | None
+    """Why the condition is `unknown`; otherwise null."""
+    thermal_state: ThermalState
+
+
+class AlarmText(Part):
+    alarm: str
+    """`diagnosis`, `baseline`, `monitor`, `test` or a rule's name."""
+    severity: Severity
+    condition: str
+    confidence: Rounded | None
+    message: str
+    action: str
+    """What maintenance should do."""
+
+
+class AlarmMessage(AlarmText):
+    state: AlarmState
+
+
+class AlarmsMessage(Message):
+    alarms: list[AlarmMessage]
+    """The alarms that stand now."""
+    cleared_unacknowledged: list[AlarmMessage]
+    """Those that came and went before anyone acknowledged them."""
+    shelved_until: dict[str, Time]
+    """When each shelved alarm comes back into service."""
+
+
+class EventMessage(AlarmText, Message):
+    id: str
+    """Unique. Delivery is at least once, so drop an id that you have seen."""
+    seq: int
+    """Rises by one with each of this motor's events. Order by this and not by time."""
+    node: str
+    motor: str
+    event: EventKind
+    note: str | None
+    """What the person who acknowledged or shelved it wrote."""
+    url: str | None
+    """The event's web page, where the daemon serves one."""
+    test: bool
+    """True for a test alarm, which needs no action."""
+
+    @classmethod
+    def of(
+        cls, event: Event, node: str, motor: str, seq: int, time: datetime, page: str | None = None
+    ) -> "EventMessage":
+        event_id = str(uuid4())
+        return cls(
+            **asdict(event.finding) | {"message": event.message},
+            time=time,
+            id=event_id,
+            url=page and f"{page}/events/{event_id}",
+            seq=seq,
+            node=node,
+            motor=motor,
+            alarm=event.alarm,
+            event=event.kind,
+            note=event.note,
+            test=event.alarm == TEST_ALARM,
+        )
+
+
+class ControlMessage(Part):
+    connected: bool
+    identity: str | None
+    sensor_celsius: Rounded | None
+    problem: str | None
+
+
+class StatusMessage(Message):
+    health: Health
+    """Modelled on NAMUR NE 107."""
+    problem: Problem | None
+    """What is wrong at this moment. The `monitor` alarm follows if it lasts."""
+    message: str | None
+    action: str | None
+    camera_up: bool
+    detail: str | None
+    """What is wrong with the camera, in plain words."""
+    control: ControlMessage | None
+    """The serial control link, if one is configured."""
+    storage_problem: str | None
+    """What is wrong with the disk or the database. Alarms still go out."""
+    model: str
+    """What the model was trained on."""
+    baseline_loads: int
+    """0 until the motor is commissioned."""
+    frames_analysed: int
+    frames_dropped: int
+
+
+class RegionMessage(Part):
+    max: Rounded
+    mean: Rounded
+    min: Rounded
+    hottest: tuple[Rounded, Rounded]
+    """The hottest pixel, as shares of the picture's width and height."""
+
+
+class TemperaturesMessage(Message):
+    unit: Literal["celsius", "levels"] | None
+    """`levels` are a palette's steps or a sensor's counts, and not temperatures. Null without frames."""
+    regions: dict[str, RegionMessage]
+    """Empty without frames."""
+
+
+class MotorState(Part):
+    """One motor's retained topics, by name."""
+
+    diagnosis: DiagnosisMessage
+    alarms: AlarmsMessage
+    status: StatusMessage
+    temperatures: TemperaturesMessage
+
+
+class JobMessage(Part):
+    job: Literal["commission", "record"]
+    state: Literal["running", "done", "failed", "stopped"]
+    progress_ratio: Rounded
+    message: str
+
+
+class NodeState(Message):
+    node: str
+    motors: dict[str, MotorState]

@@ -1,0 +1,35 @@
+"""What a frame's numbers mean."""
+
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+
+class Unit(StrEnum):
+    """What a camera gives: a palette's steps, temperatures, or a sensor's raw numbers."""
+
+    LEVELS = "levels"
+    CELSIUS = "celsius"
+    COUNTS = "counts"
+
+    @property
+    def per_kelvin(self) -> float:
+        """Roughly, for floors that keep noise from counting as heat. Uncalibrated cameras differ: this is assumed."""
+        return 20 if self is Unit.COUNTS else 1
+
+
+class Scale(NamedTuple):
+    """From a frame's own numbers to those that people are shown. Without temperatures, they stay as they are."""
+
+    unit: Literal["celsius", "levels"]
+    gain: float = 1
+    offset: float = 0
+
+    @property
+    def is_celsius(self) -> bool:
+        return self.unit == "celsius"
+
+    def of(self, value: float) -> float:
+        return self.gain * value + self.offset
+
+    def of_difference(self, difference: float) -> str:
+        return f"{self.gain * difference:.1f} {'K' if self.is_celsius else 'levels'}"

@@ -1,0 +1,1 @@
+"""Frames, palettes, picture files and drawing."""

@@ -1,0 +1,1 @@
+"""A read-only Modbus TCP server for PLCs."""

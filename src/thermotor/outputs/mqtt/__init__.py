@@ -1,0 +1,1 @@
+"""State and events on an MQTT broker, and commands and inputs from it."""

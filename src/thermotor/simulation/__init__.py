@@ -1,0 +1,1 @@
+"""Motors, plants and cameras, for training, tests and the demo."""
