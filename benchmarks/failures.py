@@ -12,7 +12,7 @@ from tests.cameras.fakes import DRIVER, FakeDevice, children_of
 from tests.cameras.streams import PASSWORD, Ffmpeg, MediaMtx
 from tests.programs import HOST, Mosquitto, Subscriber, Thermotor, eventually
 from tests.serial_cameras.emulators import GyMcu90640
-from thermotor.simulation.drawn import SimulatedMotor
+from thermotor.simulation.standard import SimulatedMotor
 
 REPEATS = 3
 

@@ -17,7 +17,7 @@ from thermotor.config.cameras import CameraSettings
 from thermotor.config.profiles import profiles
 from thermotor.domain.units import Unit
 from thermotor.imaging.frame import Frame
-from thermotor.simulation.drawn import SimulatedMotor
+from thermotor.simulation.standard import SimulatedMotor
 from thermotor.vision.features import extract_features
 from thermotor.vision.scene import measure_scene
 

@@ -12,7 +12,7 @@ import pytest
 from machine_tests.daemon import CONFIG, camera_section, configure
 from machine_tests.snapshot import PYTHON_COMMAND, THERMOTOR_COMMAND
 from thermotor.classifier.training.dataset import open_dataset
-from thermotor.simulation.drawn import SimulatedMotor
+from thermotor.simulation.standard import SimulatedMotor
 
 PAL_SIZE = (720, 576)
 GRABBER, LEPTON, TC001 = "534d:0021", "1e4e:0100", "0bda:5830"

@@ -6,14 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from thermotor.imaging.pictures import encode_lossless
-from thermotor.simulation.drawn import RISES_KELVIN, SimulatedMotor
+from thermotor.simulation.standard import FIXED_FAULT_RISES_KELVIN, SimulatedMotor
 
-PICTURES_PER_CONDITION = 60
+PICTURES_PER_CONDITION = 160
+#: How long each fault still shows after it has ended.
+FADING_TIME_CONSTANTS = {"bearing_hot": 0.5, "fan_failure": 0.7, "locked_rotor": 0.9, "stator_short": 0.5}
 
 
 def draw(folder: Path) -> None:
     rng = np.random.default_rng(0)
-    for seed, condition in enumerate(sorted(RISES_KELVIN.keys() - {"stopped"})):
+    for seed, condition in enumerate(sorted([*FIXED_FAULT_RISES_KELVIN, "healthy"])):
         (folder / condition).mkdir()
         motor = SimulatedMotor(seed=seed)
         for number in range(PICTURES_PER_CONDITION):
@@ -21,7 +23,19 @@ def draw(folder: Path) -> None:
             # A motor is also seen on its way from one heat to another.
             motor.run("healthy", np.inf, load=rng.uniform(0.15, 1.25))
             if condition != "healthy":
-                motor.run(condition, rng.uniform(0.3, 4), time_constant_seconds=1, load=rng.uniform(0.8, 1.25))
+                motor.run(condition, 4 ** rng.uniform(-1.3, 1.3), time_constant_seconds=1, load=rng.uniform(0.8, 1.25))
+            # Parts warm and cool at their own rates, so a change has patterns that no steady motor shows.
+            if condition != "healthy" and number % 3 == 0:
+                motor.run(condition, np.inf, load=rng.uniform(0.8, 1.25))
+                motor.run("healthy", rng.uniform(0, FADING_TIME_CONSTANTS[condition]), time_constant_seconds=1)
+            elif condition == "healthy" and number % 4 == 1:
+                motor.run(rng.choice(list(FADING_TIME_CONSTANTS)), np.inf)
+                motor.run("healthy", rng.uniform(1.3, 3), time_constant_seconds=1)
+            elif condition == "healthy" and number % 4 == 2:
+                motor.run("stopped", 4 ** rng.uniform(-1.5, 1.5), time_constant_seconds=1)
+            elif condition == "healthy" and number % 4 == 3:
+                motor.run("stopped", rng.choice([rng.uniform(0, 4), np.inf]), time_constant_seconds=1)
+                motor.run("healthy", rng.uniform(0.1, 1.5), time_constant_seconds=1, load=rng.uniform(0.5, 1.25))
             suffix, content = encode_lossless(motor.picture())
             (folder / condition / f"{number}{suffix}").write_bytes(content)
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 
-from thermotor.simulation.drawn import SimulatedMotor
+from thermotor.simulation.standard import SimulatedMotor
 
 DRIVER = {"PYTHONPATH": str(Path(__file__).with_name("fake_driver"))}
 

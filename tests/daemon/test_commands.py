@@ -14,7 +14,7 @@ from tests.programs import THERMOTOR, eventually, playlist
 from thermotor.cameras.recordings import save_frame
 from thermotor.domain.units import Unit
 from thermotor.imaging.frame import Frame
-from thermotor.simulation.drawn import SimulatedMotor
+from thermotor.simulation.standard import SimulatedMotor
 
 COMMAND = "thermotor/line3/pump1/command"
 FAULTY = simulated(("fan_failure", 600))

@@ -8,7 +8,7 @@ import pytest
 
 from thermotor import Model
 from thermotor.imaging.palette import named_palette
-from thermotor.simulation.drawn import SimulatedMotor
+from thermotor.simulation.standard import SimulatedMotor
 
 RIVALS = ["knn", "sof", "ert", "dt", "svm", "lssvm", "rf", "drb"]
 

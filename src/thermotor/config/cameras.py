@@ -1,7 +1,7 @@
 """The `[motors.NAME.camera]` section."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import quote
 
 from pydantic import AfterValidator, Field, SecretStr, ValidationInfo, field_validator, model_validator
@@ -150,12 +150,41 @@ class RtspCamera(VideoCamera, Login):
         return parts._replace(netloc=f"{username}:{password}@{address}" if username else str(address)).geturl()
 
 
+_FixedCondition = Literal["stopped", "healthy", "bearing_hot", "fan_failure", "stator_short", "locked_rotor"]
+_SizedCondition = Literal[
+    "bearing_drive_end",
+    "bearing_non_drive_end",
+    "cooling_blocked",
+    "terminal_hot",
+    "misalignment",
+    "winding_hot_spot",
+    "overload",
+]
+#: A simulated fault is no larger than this, and stops growing here.
+LARGEST_FAULT_KELVIN = 200
+
+
 class Step(Section):
-    condition: Literal["stopped", "healthy", "bearing_hot", "fan_failure", "stator_short", "locked_rotor"]
+    """A spell of one condition in a simulated camera's script."""
+
+    condition: Literal[_FixedCondition, _SizedCondition]
     seconds: Annotated[Seconds, Field(gt=0)]
+    kelvin: Annotated[Number, Field(ge=0, le=LARGEST_FAULT_KELVIN)] = 10
+    kelvin_per_day: Annotated[Number, Field(ge=0, allow_inf_nan=False)] = 0
+
+    @model_validator(mode="after")
+    def _has_a_size(self) -> Self:
+        sized = get_args(_SizedCondition)
+        if self.condition not in sized and (self.kelvin != 10 or self.kelvin_per_day):
+            raise ValueError(
+                f"{self.condition} has no size: remove kelvin and kelvin_per_day, or choose from {', '.join(sized)}"
+            )
+        return self
 
 
 class SimulatedCamera(Section):
+    """The standard simulated motor, following a script."""
+
     type: Literal["simulated"]
     fps: FrameRate = 10
     script: Annotated[tuple[Step, ...], Field(min_length=1)] = (Step(condition="healthy", seconds=60),)

@@ -10,6 +10,7 @@ from thermotor.simulation.geometry import Box
 
 Window = tuple[slice, slice]
 _BLUR_REACH = 3
+_FAINTEST = 2e-4
 
 
 class Canvas:
@@ -50,6 +51,18 @@ class Canvas:
             for layer in (*self.layers, self.cover):
                 cv2.GaussianBlur(layer, (side, side), sigma_pixels, layer)
 
+    def cropped(self) -> list[tuple[int, Window, Floats]]:
+        """Each layer that shows, cut down to where it does: its number, its window in the picture, and its values."""
+        crops = []
+        top, left = self.window[0].start, self.window[1].start
+        for number, layer in enumerate(self.layers):
+            shows = np.abs(layer) > _FAINTEST
+            if shows.any():
+                x, y, width, height = cv2.boundingRect(shows.view(np.uint8))
+                window = slice(top + y, top + y + height), slice(left + x, left + x + width)
+                crops.append((number, window, layer[y : y + height, x : x + width].copy()))
+        return crops
+
 
 def window_of(box: Box, to_pixels: Doubles, within: Window, margin_pixels: float) -> Window:
     """The rows and columns that hold a box."""
@@ -70,7 +83,8 @@ def bell(distance: Floats, deviation: float) -> Floats:
 
 def patches(canvas: Canvas, rng: np.random.Generator, wavelength: float) -> Floats:
     """A smooth random pattern within ±1, fixed to the drawing."""
-    pattern = np.zeros_like(canvas.x)
+    pattern: Floats = np.zeros_like(canvas.x)
     for along, across, phase in rng.normal(0, (5 / wavelength, 5 / wavelength, 9), (4, 3)).tolist():
         pattern += np.sin(along * canvas.x + across * canvas.y + phase)
-    return pattern / 4
+    pattern /= 4
+    return pattern

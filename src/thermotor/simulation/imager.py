@@ -19,6 +19,7 @@ from thermotor.simulation.scenario import DAY_SECONDS, HOUR_SECONDS, Knock, Scen
 _CREEP_STEP_RATIO = 0.0005
 #: A larger picture is enlarged from a drawing of this side, which bounds the layers' memory.
 _LARGEST_DRAWING_PIXELS = 640
+_FAINTEST_KELVIN = 1e-4
 
 
 class View:
@@ -40,58 +41,52 @@ class View:
         if kelvin := scenario.camera.fixed_pattern_kelvin:
             background.layers[layers.FIXED] += kelvin * _fixed_pattern(size, rng)
         self.scene_x: Floats = background.x[height // 2].copy()
-        self._shape, self._window, self._window_shape = (height, width), machine.window, machine.cover.shape
-        self._background = background.layers.reshape(len(background.layers), -1)
-        self._shown = np.flatnonzero(machine.layers.any(axis=(1, 2)))
-        self._machine = machine.layers[self._shown].reshape(len(self._shown), machine.cover.size)
+        self._shape, self._machine, self._background = (height, width), machine.cropped(), background.cropped()
 
-    def rises(self, node_rises: Doubles, pipe_rises: list[float]) -> Floats:
-        """(height, width), in kelvin over the air."""
-        weights = np.array([1, node_rises[nodes.WALL], node_rises[nodes.CLUTTER], *pipe_rises], np.float32)
-        field: Floats = (weights @ self._background).reshape(self._shape)
-        field[self._window] += (node_rises[self._shown].astype(np.float32) @ self._machine).reshape(self._window_shape)
+    def celsius(self, air_celsius: float, node_rises: list[float], pipe_rises: list[float]) -> Floats:
+        """(height, width), from rises in kelvin over the air."""
+        field = np.full(self._shape, air_celsius, np.float32)
+        background = [1, node_rises[nodes.WALL], node_rises[nodes.CLUTTER], *pipe_rises]
+        for crops, rises in ((self._background, background), (self._machine, node_rises)):
+            for number, window, layer in crops:
+                if abs(rises[number]) > _FAINTEST_KELVIN:
+                    part = field[window]
+                    cv2.scaleAdd(layer, rises[number], part, part)
         return field
 
 
 class Imager:
     """A scenario's camera. A picture depends only on the arguments, so simulations can share it."""
 
-    def __init__(self, scenario: Scenario, size: tuple[int, int], noise_seed: int) -> None:
+    def __init__(self, scenario: Scenario, size: tuple[int, int]) -> None:
         self._scenario, self._size = scenario, size
         self._drawing_size = min(size[0], _LARGEST_DRAWING_PIXELS), min(size[1], _LARGEST_DRAWING_PIXELS)
         self._room = Room(scenario.surroundings, scenario.seed)
-        self._drift, self._noise = Chance(scenario.seed, "drift"), Chance(noise_seed, "noise")
+        self._drift = Chance(scenario.seed, "drift")
         self._knocks = sorted(scenario.camera.knocks, key=lambda knock: knock.at_seconds)
         self._view = lru_cache(4)(self._find_view)
 
-    def picture(self, celsius: Doubles, air_celsius: float, seconds: float, number: int) -> Floats:
-        """(height, width) in °C. `number` chooses the noise."""
+    def picture(self, node_rises: Doubles, air_celsius: float, seconds: float, noise_share: float) -> Floats:
+        """(height, width) in °C. `noise_share`, from 0 to 1, chooses the noise."""
         camera, days = self._scenario.camera, seconds / DAY_SECONDS
         right, down = (round(ratio * days / _CREEP_STEP_RATIO) for ratio in camera.creep_ratio_per_day)
         view = self._view(sum(knock.at_seconds <= seconds for knock in self._knocks), right, down)
-        # Rounding keeps the rises of a cold motor out of the denormal numbers.
-        node_rises = (celsius - air_celsius * nodes.IN_CELSIUS + 1024) - 1024
-        field = view.rises(node_rises, self._room.pipe_rises_kelvin(seconds))
-        if (sun := self._room.sun_kelvin(seconds, view.scene_x)) is not None:
-            field += view.sunlit * sun
         offset = camera.drift_kelvin * self._drift.wander(seconds / (2.5 * HOUR_SECONDS))
         offset += camera.shutter_kelvin * (seconds / camera.shutter_seconds % 1)
-        field += np.float32(air_celsius + offset)
+        field = view.celsius(air_celsius + offset, node_rises.tolist(), self._room.pipe_rises_kelvin(seconds))
+        if (sun := self._room.sun_kelvin(seconds, view.scene_x)) is not None:
+            field += view.sunlit * sun
         self._room.draw_visitor(field, seconds, air_celsius)
         if self._drawing_size != self._size:
             field = np.asarray(cv2.resize(field, self._size), np.float32)
-        first = int(self._noise.share(number) * field.size)
+        first = int(noise_share * field.size)
         noise = _noise(field.size)[first : first + field.size].reshape(field.shape)
         cv2.scaleAdd(noise, camera.noise_kelvin, field, field)
         return field
 
     def _find_view(self, knocks: int, creep_right: int, creep_down: int) -> View:
         creep = Knock(0, (creep_right * _CREEP_STEP_RATIO, creep_down * _CREEP_STEP_RATIO))
-        return _shared_view(self._scenario, self._drawing_size, (*self._knocks[:knocks], creep))
-
-
-#: All simulated cameras of one size show the same motor, and draw it once.
-_shared_view = lru_cache(4)(View)
+        return View(self._scenario, self._drawing_size, (*self._knocks[:knocks], creep))
 
 
 @lru_cache(8)

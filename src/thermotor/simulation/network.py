@@ -139,7 +139,8 @@ class Network:
         forced[COWL] *= open_share ** (2 * self._cowl_exponent)
         # Dirt that thick insulates too, which lets a blockage be of any size.
         still[: BOX + 1] *= 1 - 0.9 * cooling.blockage**8
-        return still + forced
+        to_air: Doubles = still + forced
+        return to_air
 
     def conductances(self, cooling: Cooling) -> Doubles:
         """G, (nodes, nodes)."""
@@ -165,4 +166,5 @@ class Network:
         rates, to_nodes, to_modes = self._modes(steps)
         kept = to_nodes * np.exp(-rates * seconds) @ to_modes
         gained = to_nodes * (-np.expm1(-rates * seconds) / rates) @ to_nodes.T
-        return np.column_stack((kept, gained, IN_CELSIUS - kept @ IN_CELSIUS))
+        propagator: Doubles = np.column_stack((kept, gained, IN_CELSIUS - kept @ IN_CELSIUS))
+        return propagator

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from thermotor.domain.arrays import Floats
+from thermotor.simulation.chance import Chance
 from thermotor.simulation.duty import Schedule
 from thermotor.simulation.geometry import Polygon, part_polygons
 from thermotor.simulation.heating import FaultSizes, Heating
@@ -44,8 +45,8 @@ class Simulation:
         self._room = Room(scenario.surroundings, scenario.seed)
         self._network = Network(scenario)
         self._heating = Heating(scenario, self._network, self._schedule.usual)
-        self._imager = Imager(scenario, size, scenario.seed)
-        self._pictures = 0
+        self._imager = Imager(scenario, size)
+        self._noise, self._pictures = Chance(scenario.seed, "noise"), 0
         #: The temperature of each of `network`'s nodes.
         self.node_celsius = self._room.air_celsius(start_seconds) * IN_CELSIUS
         if warm:
@@ -77,7 +78,8 @@ class Simulation:
         """(height, width) in °C. Each call has new noise."""
         self._pictures += 1
         air_celsius = self._room.air_celsius(self.seconds)
-        return self._imager.picture(self.node_celsius, air_celsius, self.seconds, self._pictures)
+        rises = self.node_celsius - air_celsius * IN_CELSIUS
+        return self._imager.picture(rises, air_celsius, self.seconds, self._noise.share(self._pictures))
 
     def with_faults(self, faults: Iterable[Fault]) -> Self:
         """An independent copy that goes on from here with these faults in place of the scenario's."""

@@ -37,12 +37,12 @@ class Motor:
     fan_cooling_share: float = 0.65
     #: How much better the fan cools the near half of the housing than the average.
     fan_end_bias: float = 0.15
-    drive_end_share: float = 0.8
-    non_drive_end_share: float = 0.6
-    terminal_box_share: float = 0.75
-    cowl_share: float = 0.2
+    drive_end_share: float = 0.77
+    non_drive_end_share: float = 0.55
+    terminal_box_share: float = 0.79
+    cowl_share: float = 0.23
     cowl_share_without_air: float = 0.6
-    drive_end_friction_kelvin: float = 2
+    drive_end_friction_kelvin: float = 1
     non_drive_end_friction_kelvin: float = 1
     coupling_friction_kelvin: float = 0
     terminal_kelvin: float = 0
@@ -110,8 +110,8 @@ class Layout:
     vertical: bool = False
     tilt_degrees: float = 0
     diameter_ratio: float = 0.544
-    cowl_ratio: float = 0.227
-    non_drive_end_ratio: float = 0.03
+    cowl_ratio: float = 0.232
+    non_drive_end_ratio: float = 0.025
     drive_end_ratio: float = 0.169
     #: How far across its end shield a bearing shows, as a share of the diameter.
     bearing_width_ratio: float = 0.18
