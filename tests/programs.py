@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -10,7 +12,7 @@ import time
 from itertools import cycle, islice
 from pathlib import Path
 from urllib.parse import urlencode
-from urllib.request import urlopen
+from urllib.request import Request, urlopen
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
@@ -43,6 +45,20 @@ def eventually(probe, *, patience_seconds=90):
 def is_listening(port):
     socket.create_connection((HOST, port)).close()
     return True
+
+
+def fake_clock(file, setting):
+    """The environment for a program whose wall clock follows a file. Call it again to step the clock."""
+    (library,) = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
+    file.with_name("draft").write_text(setting)
+    file.with_name("draft").replace(file)
+    return {
+        "LD_PRELOAD": str(library),
+        "FAKETIME_TIMESTAMP_FILE": str(file),
+        "FAKETIME_NO_CACHE": "1",
+        "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+        "FAKETIME_FORCE_MONOTONIC_FIX": "0",
+    }
 
 
 def playlist(folder, *acts):
@@ -172,6 +188,23 @@ class Thermotor(Program):
     def start(self, env=None):
         self.launch(THERMOTOR, "run", "--config", self.config, env=env).wait_until(lambda: self.get("/healthz"))
         return self
+
+    def reload(self):
+        """Returns whether the daemon took the file."""
+
+        def outcomes():
+            return re.findall("Reloaded the|Kept the old", self.output)
+
+        seen = len(outcomes())
+        self.process.send_signal(signal.SIGHUP)
+        return self.wait_until(lambda: outcomes()[seen:])[0] == "Reloaded the"
+
+    def api(self, path, body=None):
+        """A GET, or with a body a POST."""
+        content = None if body is None else json.dumps(body).encode()
+        request = Request(f"http://{HOST}:{self.port}/api/{path}", content, {"Content-Type": "application/json"})
+        with urlopen(request, timeout=30) as response:
+            return json.load(response)
 
     def samples(self):
         families = text_string_to_metric_families(self.get("/metrics").decode())

@@ -16,6 +16,7 @@ from thermotor.domain.health import Problem
 from thermotor.domain.messages import EventMessage, MotorState
 from thermotor.web.events_api import EventsApi
 from thermotor.web.motors_api import MotorsApi
+from thermotor.web.unclaimed_api import UnclaimedApi
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 
@@ -63,7 +64,7 @@ def test_every_topic_and_field():
 
 
 def test_every_route():
-    routes = MotorsApi("", {}, None).routes() + EventsApi(None, None).routes()
+    routes = MotorsApi(None, None).routes() + EventsApi(None, None).routes() + UnclaimedApi(None).routes()
     assert set(re.findall(r"(?m)^\| `[A-Z, ]+ (/api\S+)`", page("web"))) == {route.path for route in routes}
 
 

@@ -23,3 +23,19 @@ def files(path, *, name="pump1", loop=False, fps=50, more=""):
         clear_after_seconds = 1
         {more}
     """
+
+
+def blind(name="pump1", more=""):
+    """A motor whose camera gives nothing, so that no alarm is raised and none has a reason to clear."""
+    return f"""
+        [motors.{name}]
+        camera = {{type = "files", path = "absent"}}
+        alarm.no_frames_after_seconds = 9999
+        {more}
+    """
+
+
+def hot(name="pump1", *rules, more=""):
+    """A healthy motor with rules that it is always over."""
+    limits = (f'[motors.{name}.rules.{rule}]\ntype = "level"\nwarning = 30\ndwell_seconds = 0.1\n' for rule in rules)
+    return simulated(name=name, fps=10, more="".join(limits) + more)

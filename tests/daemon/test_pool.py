@@ -6,8 +6,8 @@ from thermotor.daemon.pool import Pool
 
 
 def started_pool(workers):
-    pool = Pool(workers)
-    pool.start()
+    pool = Pool()
+    pool.resize(workers)
     return pool
 
 
@@ -60,11 +60,11 @@ def test_a_frame_that_breaks_the_analysis_does_not_end_the_worker():
 
 
 def test_an_overtaken_frame_is_never_decoded_and_an_unusable_one_counts_as_dropped():
-    pool, seen = Pool(1), []
+    pool, seen = Pool(), []
     lane = pool.lane("pump", lambda frame, _: seen.append(frame))
     lane.offer(partial(seen.append, "overtaken"))
     lane.offer(partial(seen.append, "unusable"))
-    pool.start()
+    pool.resize(1)
     eventually(lambda: lane.busy_since is None)
     pool.stop(5)
     assert (seen, lane.dropped) == (["unusable"], 2)

@@ -7,17 +7,19 @@ from functools import partial
 from itertools import count
 
 import pytest
+from pymodbus.client import ModbusTcpClient
 
 from tests.daemon.motors import simulated
-from tests.programs import HOST, eventually
+from tests.programs import HOST, eventually, free_port
 from thermotor.config.load import load_config
 from thermotor.daemon import daemon as daemon_module
-from thermotor.daemon import viewing
+from thermotor.daemon import live_pictures
 from thermotor.daemon.jobs import Jobs
 from thermotor.daemon.preparation import prepare
 from thermotor.daemon.storage import Storage
-from thermotor.domain.commands import CommissionJob
+from thermotor.domain.commands import Command, CommissionJob
 from thermotor.outputs.mqtt import client as mqtt_client
+from thermotor.outputs.mqtt import link as mqtt_link
 from thermotor.outputs.mqtt import session as mqtt_session
 from thermotor.pipeline.analysis import Analyser
 
@@ -94,9 +96,33 @@ def test_a_stuck_worker_starves_the_watchdog(daemon, start, monkeypatch):
     released.set()
 
 
+def test_every_output_answers_while_a_motor_is_busy(broker, daemon, start, subscribe):
+    port, subscriber = free_port(), subscribe(broker)
+    daemon.configure(f'[modbus]\nlisten = "{HOST}:{port}"\n' + simulated(), broker, mqtt="heartbeat_seconds = 0.1")
+    motor = start().motors["pump1"]
+    eventually(lambda: motor.newest)
+    with motor._lock, ModbusTcpClient(HOST, port=port, timeout=30) as plc:
+        seen = len(subscriber.payloads("pump1/status"))
+        assert daemon.metric("thermotor_camera_up") == 1
+        assert b'"camera_up":true' in daemon.get("/api/motors")
+        assert daemon.get("/api/motors/pump1/frame.jpg")
+        assert not plc.read_input_registers(250).isError()
+        eventually(lambda: len(subscriber.payloads("pump1/status")) > seen + 2)
+
+
+def test_a_state_that_cannot_be_sent_holds_up_no_other_motor(broker, daemon, start, subscribe, monkeypatch):
+    real, subscriber = mqtt_link.render, subscribe(broker)
+    monkeypatch.setattr(mqtt_link, "render", lambda each: 1 / 0 if "odd" in each.assessment.alarms else real(each))
+    odd = simulated(name="odd", more='[motors.odd.rules.odd]\ntype = "level"\nwarning = 500')
+    daemon.configure(odd + simulated(), broker)
+    start().motors["pump1"].command(Command(command="test"))
+    eventually(lambda: subscriber.payloads("pump1/events") and subscriber.latest("pump1/alarms").get("alarms"))
+    assert (subscriber.payloads("odd/status"), set(subscriber.payloads("/availability"))) == ([], {"online"})
+
+
 def test_a_picture_is_encoded_only_for_a_viewer(daemon, start, monkeypatch):
-    encoded, real = [], viewing.to_jpeg
-    monkeypatch.setattr(viewing, "to_jpeg", lambda picture: encoded.append(1) or real(picture))
+    encoded, real = [], live_pictures.to_jpeg
+    monkeypatch.setattr(live_pictures, "to_jpeg", lambda picture: encoded.append(1) or real(picture))
     daemon.configure(simulated())
     start()
     eventually(lambda: daemon.metric("thermotor_frames_analysed_total") > 20)
@@ -106,7 +132,7 @@ def test_a_picture_is_encoded_only_for_a_viewer(daemon, start, monkeypatch):
 
 def test_a_commissioning_job_ends_with_a_baseline(daemon, start, tmp_path):
     daemon.configure(simulated())
-    jobs = Jobs(start().stations["pump1"], tmp_path, clock=partial(next, count(0, 25)))
+    jobs = Jobs(start().motors["pump1"], tmp_path, clock=partial(next, count(0, 25)))
     jobs.start(CommissionJob(job="commission"))
     eventually(lambda: jobs.status.state != "running")
     assert re.fullmatch(r"The healthy motor is 2\d\.\d K over its background\.", jobs.status.message)

@@ -5,14 +5,13 @@ import resource
 import signal
 import socket
 from datetime import datetime
-from pathlib import Path
 
 import cv2
 
 from tests.daemon.chaos import survive_kills
 from tests.daemon.motors import simulated
 from tests.monitoring.bench import Bench
-from tests.programs import HOST, THERMOTOR, Mosquitto, Program, eventually
+from tests.programs import HOST, THERMOTOR, Mosquitto, Program, eventually, fake_clock
 from thermotor.store.baselines import write_baseline
 
 FAULTY = simulated(("fan_failure", 600))
@@ -129,16 +128,12 @@ def test_a_second_daemon_of_the_same_node_is_refused(daemon, thermotor):
 
 
 def test_steps_of_the_wall_clock_change_no_duration_and_no_order(broker, daemon, subscribe, thermotor):
-    (library,) = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
     offset, subscriber = daemon.folder / "offset", subscribe(broker)
-    offset.write_text("+0")
-    fake_time = {"FAKETIME_TIMESTAMP_FILE": str(offset), "FAKETIME_NO_CACHE": "1", "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
     daemon.configure(simulated(("fan_failure", 600), raise_after=3600), broker, mqtt="heartbeat_seconds = 0.1")
-    daemon.start(fake_time | {"LD_PRELOAD": str(library), "FAKETIME_FORCE_MONOTONIC_FIX": "0"})
+    daemon.start(fake_clock(offset, "+0"))
     thermotor("alarms", "shelve", "pump1", "monitor", "-c", daemon.config)
     for step in ("+400d", "-400d"):
-        offset.with_name("draft").write_text(step)
-        offset.with_name("draft").replace(offset)
+        fake_clock(offset, step)
         after_heartbeats(subscriber)
         thermotor("alarms", "shelve", "pump1", "test", "-c", daemon.config)
     eventually(lambda: len(kinds(subscriber)) == 3)

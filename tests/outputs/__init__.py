@@ -1,16 +1,19 @@
-"""Configurations and motor states for the tests of outputs."""
+"""Configurations and snapshots for the tests of outputs."""
+
+from dataclasses import replace
+from types import SimpleNamespace
 
 from thermotor.config.root import Config
-from thermotor.domain.messages import (
-    AlarmMessage,
-    AlarmsMessage,
-    DiagnosisMessage,
-    MotorState,
-    RegionMessage,
-    StatusMessage,
-    TemperaturesMessage,
-    utc_now,
-)
+from thermotor.domain.conditions import Severity, describe_condition
+from thermotor.domain.diagnosis import Diagnosis, Reason
+from thermotor.domain.events import AlarmState, AlarmStatus, Finding
+from thermotor.domain.health import Problem, ThermalState
+from thermotor.domain.observation import RegionReading
+from thermotor.domain.rendering import render
+from thermotor.domain.snapshot import Assessment, MotorSnapshot
+from thermotor.domain.units import Scale
+
+CONDITIONS = ("healthy", "wet", "fan_failure", "belt_slip")
 
 
 def configuration(*motors, node="line3", regions=("bearing", "items"), rules=("hot", "lager-süd"), camera=None):
@@ -23,46 +26,46 @@ def configuration(*motors, node="line3", regions=("bearing", "items"), rules=("h
 
 
 def alarm(name, state, severity="warning"):
-    return AlarmMessage(
-        alarm=name, state=state, severity=severity, condition="hot", confidence=None, message="Hot.", action="Look."
-    )
+    return name, AlarmStatus(AlarmState(state), Finding("hot", Severity(severity), "Hot.", "Look."))
 
 
-def motor_state(*, condition="healthy", health="ok", alarms=(), shelved=(), unit="celsius", frame_max=61.26):
+def snapshot(
+    *, condition="healthy", problem=None, alarms=(), shelved=(), unit="celsius", frame_max=61.26, conditions=CONDITIONS
+):
+    statuses = dict(alarms)
+    statuses |= {name: replace(statuses.get(name, AlarmStatus()), shelved_until=2e9) for name in shelved}
     regions = {
-        "frame": RegionMessage(max=frame_max, mean=40, min=-5.5, hottest=(0.5, 0.5)),
-        "bearing": RegionMessage(max=55.2, mean=50, min=45, hottest=(0.5, 0.5)),
+        "frame": RegionReading(max=frame_max, mean=40, min=-5.5, hottest=(0.5, 0.5)),
+        "bearing": RegionReading(max=55.2, mean=50, min=45, hottest=(0.5, 0.5)),
     }
-    return MotorState(
-        diagnosis=_diagnosis(condition, confidence=0.975, reason=None, thermal_state="steady"),
-        alarms=AlarmsMessage(
-            alarms=[each for each in alarms if each.state.stands],
-            cleared_unacknowledged=[each for each in alarms if not each.state.stands],
-            shelved_until=dict.fromkeys(shelved, utc_now()),
-        ),
-        status=_status(health, problem=None),
-        temperatures=TemperaturesMessage(unit=unit, regions=regions),
+    assessment = Assessment(
+        diagnosis=Diagnosis(condition, 0.975),
+        thermal_state=ThermalState.STEADY,
+        problem=problem,
+        has_frames=True,
+        alarms=statuses,
+        observation=SimpleNamespace(scale=Scale(unit), regions=regions),  # all that outputs read of one
+        fault_chance=0,
+        baseline_loads=0,
+        conditions={name: describe_condition(name) for name in conditions},
+        model_description="",
     )
+    return MotorSnapshot(assessment)
+
+
+def snapshot_without_frames():
+    assessment = snapshot(problem=Problem.NO_FRAMES).assessment._replace(
+        diagnosis=Diagnosis.unknown(Reason.NO_FRAMES),
+        thermal_state=ThermalState.UNKNOWN,
+        has_frames=False,
+        observation=None,
+    )
+    return MotorSnapshot(assessment)
+
+
+def motor_state(**changes):
+    return render(snapshot(**changes))
 
 
 def unknown_state():
-    """As when the camera gives no frames."""
-    return MotorState(
-        diagnosis=_diagnosis("unknown", confidence=None, reason="no_frames", thermal_state="unknown"),
-        alarms=motor_state().alarms,
-        status=_status("failure", problem="no_frames"),
-        temperatures=TemperaturesMessage(unit=None, regions={}),
-    )
-
-
-def _diagnosis(condition, **fields):
-    return DiagnosisMessage(condition=condition, title=condition, probabilities={}, **fields)
-
-
-def _status(health, problem):
-    # The rest is of no interest to these outputs, and is null wherever it may be.
-    rest = {name: None for name, field in StatusMessage.model_fields.items() if field.is_required()}
-    counts = {"baseline_loads": 0, "frames_analysed": 0, "frames_dropped": 0}
-    return StatusMessage(
-        **rest | counts | {"health": health, "problem": problem, "camera_up": not problem, "model": ""}
-    )
+    return render(snapshot_without_frames())

@@ -5,22 +5,22 @@ import socket
 import struct
 import threading
 from contextlib import suppress
-from dataclasses import dataclass
+from types import SimpleNamespace
 
 import pytest
 from pydantic import ValidationError
 from pymodbus.client import ModbusTcpClient
 
 from tests.daemon.motors import simulated
-from tests.outputs import alarm, configuration, motor_state, unknown_state
+from tests.outputs import alarm, configuration, snapshot, snapshot_without_frames
 from tests.programs import HOST, REPOSITORY, eventually, free_port
+from thermotor.config.base import Address
 from thermotor.config.modbus import ModbusSettings
 from thermotor.config.root import MAX_MOTORS, MAX_REGIONS
 from thermotor.domain.conditions import CONDITIONS, Severity
 from thermotor.domain.diagnosis import Reason
 from thermotor.domain.errors import ThermotorError
 from thermotor.domain.health import Health, Problem, ThermalState
-from thermotor.domain.messages import MotorState
 from thermotor.outputs.modbus import codes
 from thermotor.outputs.modbus.codes import AlarmBit
 from thermotor.outputs.modbus.register_map import BLOCK_REGISTERS, MISSING, MotorRegister, NodeRegister
@@ -36,23 +36,12 @@ CODE_TABLES = {
 }
 
 
-@dataclass
-class FakeMotor:
-    present: MotorState | None
-    conditions: tuple[str, ...] = ("healthy", "wet", "fan_failure", "belt_slip")
-
-    def state(self):
-        if self.present is None:
-            raise RuntimeError("a bug")
-        return self.present
-
-
 class Plant:
     def __init__(self, config, **settings):
         self.beats = 0
-        self.motors = {name: FakeMotor(motor_state()) for name in config.motors}
-        settings = ModbusSettings(listen=f"{HOST}:0", **settings)
-        self.server = ModbusServer(settings, config, self.motors, lambda: self.beats)
+        self.motors = {name: SimpleNamespace(snapshot=snapshot()) for name in config.motors}
+        self.server = ModbusServer(Address(HOST, 0), lambda: self.beats)
+        self.server.show(config.model_copy(update={"modbus": ModbusSettings(**settings)}), self.motors)
         self.thread = threading.Thread(target=self.server.run, daemon=True)
         self.thread.start()
         self.client = ModbusTcpClient(HOST, port=self.server.address.port, timeout=30, retries=0)
@@ -62,7 +51,7 @@ class Plant:
 
     def block(self, state=None, number=1):
         if state:
-            self.motors["pump1"].present = state
+            self.motors["pump1"].snapshot = state
         return self.read(number * BLOCK_REGISTERS, 125)
 
     def connect(self):
@@ -128,19 +117,19 @@ def test_the_heartbeat_follows_the_pipeline_and_skips_zero(plant):
 
 
 def test_without_frames_nothing_looks_healthy_or_like_a_temperature(plant):
-    block = plant.block(unknown_state())
+    block = plant.block(snapshot_without_frames())
     assert block[2:9] == [0, 2, 3, MISSING, 1, 5, 2]
     assert set(block[20:23] + block[100:]) == {MISSING}
 
 
 def test_levels_are_not_given_as_temperatures(plant):
-    block = plant.block(motor_state(unit="levels"))
+    block = plant.block(snapshot(unit="levels"))
     assert set(block[20:23] + block[100:]) == {MISSING}
 
 
 @pytest.mark.parametrize(("celsius", "word"), [(0, 0), (5000, 0x7FFF), (-5000, 0x8001), (float("nan"), MISSING)])
 def test_extreme_temperatures_do_not_wrap(plant, celsius, word):
-    assert plant.block(motor_state(frame_max=celsius))[MotorRegister.FRAME_MAX] == word
+    assert plant.block(snapshot(frame_max=celsius))[MotorRegister.FRAME_MAX] == word
 
 
 @pytest.mark.parametrize(
@@ -148,12 +137,12 @@ def test_extreme_temperatures_do_not_wrap(plant, celsius, word):
     [
         {"condition": "fan_failure"},
         {"condition": "unknown"},
-        {"health": "maintenance_required"},
+        {"problem": Problem.UNFAMILIAR},
         {"alarms": [alarm("hot", "acknowledged")]},
     ],
 )
 def test_any_doubt_ends_the_all_clear(plant, change):
-    assert plant.block(motor_state(**change))[MotorRegister.ALL_CLEAR] == 0
+    assert plant.block(snapshot(**change))[MotorRegister.ALL_CLEAR] == 0
 
 
 def test_alarm_words(plant):
@@ -162,20 +151,20 @@ def test_alarm_words(plant):
         alarm("baseline", "cleared_unacknowledged", "critical"),
         alarm("lager-süd", "latched", "critical"),
     ]
-    block = plant.block(motor_state(alarms=alarms, shelved=["monitor"]))
+    block = plant.block(snapshot(alarms=alarms, shelved=["monitor"]))
     assert block[9:15] == [3, 0b11110, 0b00010, 0b00101, 0b01001, 0b00001]
     assert block[30:32] == [0b00001, 0b10110]
-    assert plant.block(motor_state(alarms=alarms[:2]))[9:11] == [2, 0b00110]
+    assert plant.block(snapshot(alarms=alarms[:2]))[9:11] == [2, 0b00110]
 
 
 def test_a_test_alarm_shows_only_in_its_own_register(plant):
-    quiet, testing = plant.block(), plant.block(motor_state(alarms=[alarm("test", "unacknowledged")]))
+    quiet, testing = plant.block(), plant.block(snapshot(alarms=[alarm("test", "unacknowledged")]))
     assert [offset for offset in range(125) if quiet[offset] != testing[offset]] == [MotorRegister.TEST_ALARM]
 
 
 @pytest.mark.parametrize(("condition", "code"), [("fan_failure", 11), ("belt_slip", 1000), ("wet", 1001), ("odd", 999)])
 def test_a_sites_own_conditions_have_codes(plant, condition, code):
-    assert plant.block(motor_state(condition=condition))[MotorRegister.CONDITION] == code
+    assert plant.block(snapshot(condition=condition))[MotorRegister.CONDITION] == code
 
 
 def test_the_layout_shows_when_registers_change_their_meaning(plant, serve):
@@ -186,7 +175,7 @@ def test_the_layout_shows_when_registers_change_their_meaning(plant, serve):
     reordered = serve(configuration("pump1", "fan2"), motors=["fan2", "pump1"])
     assert layout(reordered, 2) == original != layout(reordered, 1)
     assert layout(serve(configuration("pump1", regions=["shaft", "bearing"]))) != original
-    plant.motors["pump1"].conditions += ("dusty",)
+    plant.motors["pump1"].snapshot = snapshot(conditions=("healthy", "wet", "belt_slip", "dusty"))
     assert layout(plant) != original
 
 
@@ -221,7 +210,7 @@ def test_the_map_ends_with_the_last_motor(plant):
 
 def test_a_failed_read_gives_an_exception_and_not_old_values(plant, caplog):
     plant.block()
-    plant.motors["pump1"].present = None
+    plant.motors["pump1"].snapshot = None
     assert [plant.client.read_input_registers(250).exception_code for _ in range(3)] == [4] * 3
     assert len(caplog.records) == 1
 
@@ -253,7 +242,7 @@ def test_stopping_drops_clients_and_frees_the_port(plant):
 
 
 def test_the_port_is_held_from_construction_until_stop():
-    arguments = ModbusSettings(listen=f"{HOST}:{free_port()}"), configuration("pump1"), {}, int
+    arguments = Address(HOST, free_port()), int
     first = ModbusServer(*arguments)
     with pytest.raises(ThermotorError, match=r"in use.*\[modbus\] listen"):
         ModbusServer(*arguments)

@@ -1,6 +1,8 @@
+import os
+import shutil
 import sqlite3
-import threading
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -10,8 +12,11 @@ from thermotor.domain.events import AlarmState, AlarmStatus, Event, EventKind, F
 from thermotor.store import journal as journal_module
 from thermotor.store.database import Database
 from thermotor.store.journal import Journal
+from thermotor.store.sequence_marks import SequenceMarks
 from thermotor.store.snapshots import Snapshots
+from thermotor.system.clocks import Moment
 
+NOW = 2e9
 FAULT = Finding("fan_failure", Severity.CRITICAL, "Fan", "Look", 0.9)
 RAISED = Event("diagnosis", EventKind.RAISED, FAULT)
 STANDING = {"diagnosis": AlarmStatus(AlarmState.ACKNOWLEDGED, FAULT)}
@@ -20,6 +25,10 @@ STANDING = {"diagnosis": AlarmStatus(AlarmState.ACKNOWLEDGED, FAULT)}
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "node.sqlite3"
+
+
+def shelf_until(seconds):
+    return {"monitor": AlarmStatus(shelved_until=seconds)}
 
 
 def waiting(journal):
@@ -33,18 +42,46 @@ def test_what_was_recorded_survives_without_a_close(path):
     first.flush()
 
     again = Journal(path, "node")
-    assert (waiting(again), again.alarms_of("m")) == ([2, 3], STANDING)
+    assert (waiting(again), again.take_alarms("m")) == ([2, 3], STANDING)
     assert again.find(second.id).model_dump_json() == second.model_dump_json()
     assert again.record("m", [RAISED], STANDING)[0].seq == 4
     assert [event.seq for event in again.history("m")] == [4, 3, 2, 1]
 
 
-@pytest.mark.parametrize(("wall_step", "left_seconds"), [(600, 3000), (-(10**8), 3600), (10**5, 3600 - 10**5)])
-def test_a_shelf_runs_on_through_a_reboot_and_a_clock_set_back_does_not_stretch_it(path, wall_step, left_seconds):
-    shelved = {"monitor": AlarmStatus(shelved_until=5000 + 3600)}
-    Journal(path, "node", wall_clock=lambda: 2e9, clock=lambda: 5000).record("m", [], shelved)
-    again = Journal(path, "node", wall_clock=lambda: 2e9 + wall_step, clock=lambda: 7)
-    assert again.alarms_of("m")["monitor"].shelved_until == 7 + left_seconds
+@pytest.mark.parametrize(
+    ("saved_unix", "restart", "gone_seconds"),
+    [
+        (NOW, Moment(NOW + 600, 7, "next boot"), 600),
+        (NOW, Moment(NOW + 10**5, 7, "next boot"), 10**5),
+        (NOW, Moment(7, 7, "next boot"), 7),
+        (NOW, Moment(NOW - 10**8, 5100, "boot"), 100),
+        (5000, Moment(NOW, 5100, "boot"), 100),
+        (5000, Moment(NOW, 7, "next boot"), 7),
+        (5000, Moment(7, 7, "next boot"), 7),
+    ],
+)
+def test_a_shelf_loses_the_time_that_is_known_to_have_passed(path, saved_unix, restart, gone_seconds):
+    Journal(path, "node", now=lambda: Moment(saved_unix, 5000, "boot")).record("m", [], shelf_until(5000 + 3600))
+    alarms = Journal(path, "node", now=lambda: restart).take_alarms("m")
+    assert alarms == shelf_until(restart.monotonic_seconds + 3600 - gone_seconds)
+
+
+@pytest.mark.parametrize(
+    ("later", "restart", "left_seconds"),
+    [
+        (Moment(3000, 3000, "boot"), Moment(10, 10, "next boot"), 590),
+        (Moment(NOW, 20, "boot"), Moment(NOW + 1000, 10, "next boot"), 2580),
+    ],
+    ids=["the clock is never set", "the clock is set"],
+)
+def test_a_shelf_from_1970_keeps_its_length_through_a_power_cut(path, later, restart, left_seconds):
+    now = Moment(0, 0, "boot")
+    journal = Journal(path, "node", now=lambda: now)
+    journal.configure(["m"])
+    journal.record("m", [], shelf_until(3600))
+    now = later
+    journal.flush()
+    assert Journal(path, "node", now=lambda: restart).take_alarms("m") == shelf_until(10 + left_seconds)
 
 
 @pytest.mark.parametrize("when", ["before the start", "while running"])
@@ -57,40 +94,87 @@ def test_a_corrupt_file_is_set_aside_and_what_is_known_is_saved_again(path, when
 
     (aside,) = path.parent.glob("*.corrupt-*[0-9]")
     assert (aside.read_bytes()[:14], "set aside" in journal.problem) == (b"not a database", True)
-    assert waiting(Journal(path, "node")) == waiting(journal) == ([1] if when == "before the start" else [1, 2])
+    assert waiting(Journal(path, "node")) == waiting(journal) == ([2] if when == "before the start" else [1, 2])
 
 
-def test_a_file_that_is_locked_at_the_start_is_not_overwritten_later(path, monkeypatch):
-    monkeypatch.setattr("thermotor.store.database._PATIENCE_AT_START_SECONDS", 0.01)
+def test_a_file_that_is_locked_at_the_start_is_read_and_later_added_to(path):
     (old,) = Journal(path, "node").record("m", [RAISED], STANDING)
     with closing(sqlite3.connect(path)) as backup:
         backup.execute("BEGIN EXCLUSIVE")
         journal = Journal(path, "node")
-    (new,) = journal.record("m", [RAISED], STANDING)
-    history = list(Journal(path, "node").history())
-    assert (history[0].id, history[-1].id) == (new.id, old.id)
-    assert [(event.seq, event.event) for event in history] == [(3, "raised"), (2, "cleared"), (1, "raised")]
+        assert (journal.take_alarms("m"), waiting(journal), "locked" in journal.problem) == (STANDING, [1], True)
+        (new,) = journal.record("m", [RAISED], STANDING)
+    journal.close()
+    assert [(event.id, event.seq) for event in Journal(path, "node").history()] == [(new.id, 2), (old.id, 1)]
 
 
-def test_events_from_before_an_unreadable_start_go_out_once_the_file_is_back(path, monkeypatch):
-    monkeypatch.setattr("thermotor.store.database._PATIENCE_AT_START_SECONDS", 0.01)
-    old, now = Journal(path, "node").record("m", [RAISED] * 3, STANDING), [0]
-    with closing(sqlite3.connect(path)) as backup:
-        backup.execute("BEGIN EXCLUSIVE")
-        journal = Journal(path, "node", clock=lambda: now[0])
-        new = journal.record("m", [RAISED], STANDING)
-        assert journal.problem
-    now[0] += 10
-    journal.flush()
+def test_what_could_not_be_read_at_the_start_is_restored_once_the_file_is_back(path):
+    old = Journal(path, "node").record("m", [RAISED] * 3, STANDING)
+    away = path.rename(path.with_name("away"))
+    path.mkdir()
+    journal = Journal(path, "node")
+    new = journal.record("m", [Event("monitor", EventKind.SHELVED, FAULT)], shelf_until(9e9))
+    assert (journal.has_inherited_alarms("m"), "cannot be used" in journal.problem) == (False, True)
+    path.rmdir()
+    away.rename(path)
+    journal.record("m", [], shelf_until(9e9))
     *before, restated = (event for _, event in journal.waiting(0, 9))
-    assert [event.id for event in before] == [event.id for event in old + new]
-    assert (journal.problem, restated.event, restated.seq, journal.alarms_of("m")) == (None, "raised", 5, STANDING)
+    assert [(event.id, event.seq) for event in before] == [(each.id, seq) for seq, each in enumerate(old + new, 1)]
+    assert (journal.problem, restated.event, restated.seq) == (None, "changed", 5)
+    assert journal.has_inherited_alarms("m")
+    assert journal.take_alarms("m") == STANDING | shelf_until(9e9)
+
+
+@pytest.mark.parametrize("lose", [lambda path: path.write_bytes(b""), Path.unlink], ids=["emptied", "deleted"])
+@pytest.mark.parametrize("when", ["before the start", "while running"])
+def test_a_lost_file_is_reported_and_repeats_no_seq(path, when, lose):
+    journal = Journal(path, "node")
+    journal.record("m", [RAISED] * 2, STANDING)
+    lose(path)
+    if when == "before the start":
+        journal = Journal(path, "node")
+    else:
+        journal.flush()
+        assert Journal(path, "node").take_alarms("m") == STANDING
+    assert "lost" in journal.problem
+    assert journal.record("m", [RAISED], STANDING)[0].seq == 3
+
+
+def test_a_file_that_is_lost_with_its_marks_repeats_no_seq(path):
+    Journal(path, "node").record("m", [RAISED] * 2, STANDING)
+    path.write_bytes(b"")
+    shutil.rmtree(path.with_suffix(".seq"))
+    assert Journal(path, "node").record("m", [RAISED], STANDING)[0].seq > 2
+
+
+@pytest.mark.parametrize("clock_is_set", [True, False])
+def test_no_seq_is_repeated_when_nothing_at_all_can_be_written(path, monkeypatch, clock_is_set):
+    def numbers_of_a_run(unix_seconds):
+        journal = Journal(path, "node", now=lambda: Moment(unix_seconds if clock_is_set else 9, 9, "boot"))
+        return [event.seq for _ in range(2) for event in journal.record("m", [RAISED] * 2, STANDING)]
+
+    used = numbers_of_a_run(NOW)
+    with monkeypatch.context() as read_only:
+        read_only.setattr(Database, "write", lambda *_: False)
+        read_only.setattr(SequenceMarks, "advance", lambda *_: False)
+        used += numbers_of_a_run(NOW + 1) + numbers_of_a_run(NOW + 2)
+    used += numbers_of_a_run(NOW + 3)
+    assert len(set(used)) == 16
+
+
+def test_undecodable_text_is_stored_and_sent(path):
+    finding = Finding("level", Severity.WARNING, os.fsdecode(b"S\xfcd") + " \ud83d é", "Look")
+    alarms = {"r": AlarmStatus(AlarmState.UNACKNOWLEDGED, finding)}
+    Journal(path, "node").record("m", [Event("r", EventKind.RAISED, finding, "\udcfc")], alarms)
+    again = Journal(path, "node")
+    (event,) = again.history()
+    assert event.message == again.take_alarms("m")["r"].finding.message == "S\\xfcd \\ud83d é"
 
 
 def test_a_newer_schema_is_refused_and_an_older_one_migrated(path):
     Database(path, ["CREATE TABLE a (x); INSERT INTO a VALUES (1)"]).close()
-    assert Database(path, ["", "ALTER TABLE a ADD y DEFAULT 2"]).read("SELECT * FROM a") == [(1, 2)]
-    with pytest.raises(ConfigError, match=r"has schema 2.*Upgrade thermotor"):
+    assert Database(path, ["", "ALTER TABLE a ADD y DEFAULT 2", "SELECT 1"]).read("SELECT * FROM a") == [(1, 2)]
+    with pytest.raises(ConfigError, match=r"has schema 3.*Upgrade thermotor"):
         Journal(path, "node")
 
 
@@ -118,14 +202,6 @@ def test_a_snapshot_problem_ends_when_there_is_room_again(tmp_path, monkeypatch)
     assert "nearly full" in snapshots.problem
     snapshots.save("", {})
     assert (snapshots.problem, list(tmp_path.iterdir())) == (None, [])
-
-
-def test_the_start_waits_for_a_lock(path):
-    Journal(path, "node").record("m", [RAISED], STANDING)
-    backup = sqlite3.connect(path, check_same_thread=False)
-    backup.execute("BEGIN EXCLUSIVE")
-    threading.Timer(0.5, backup.close).start()
-    assert Journal(path, "node").alarms_of("m") == STANDING
 
 
 def test_one_damaged_event_hides_no_other(path):

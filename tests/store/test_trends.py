@@ -1,7 +1,7 @@
 import sqlite3
 from contextlib import closing
 
-from thermotor.store.trends import Point, Trends
+from thermotor.store.trends import PERIODS, Point, Trends
 
 
 class Clock:
@@ -38,6 +38,41 @@ def test_the_file_is_a_ring_that_a_wrong_clock_cannot_empty(tmp_path):
     assert len({point.max for point in trends.read("m", "month")["a"]} & set(range(1280, 2000))) == 719
     with closing(sqlite3.connect(tmp_path / "t")) as file:
         assert file.execute("SELECT count(*) FROM trends WHERE period = 'month'").fetchone() == (720,)
+
+
+def test_two_years_are_kept_in_rings_that_do_not_grow(tmp_path):
+    clock = Clock()
+    trends = Trends(tmp_path / "t", wall_clock=clock)
+    for day in range(1000):
+        clock.now += 86400
+        trends.add("m", {"a": day})
+    trends.write()
+    assert [point.max for point in trends.read("m", "two_years")["a"]] == list(range(268, 1000))
+    assert [point.max for point in trends.read("m", "year")["a"]] == list(range(634, 1000))
+    with closing(sqlite3.connect(tmp_path / "t")) as file:
+        assert file.execute("SELECT count(*) FROM trends WHERE period = 'two_years'").fetchone() == (732,)
+
+
+def test_the_migration_fills_the_long_rings_as_if_they_had_always_been_there(tmp_path):
+    clock = Clock()
+    trends = Trends(tmp_path / "t", wall_clock=clock)
+    for hour in range(700):
+        clock.now += 3600
+        trends.add("m", {"a": hour % 17})
+    trends.close()
+    expected = {period: trends.read("m", period) for period in PERIODS}
+    with closing(sqlite3.connect(tmp_path / "t")) as file:
+        file.executescript("DELETE FROM trends WHERE period LIKE '%year%'; PRAGMA user_version = 1")
+    migrated = Trends(tmp_path / "t", wall_clock=clock)
+    assert {period: migrated.read("m", period) for period in PERIODS} == expected
+
+
+def test_a_moved_trend_merges_with_what_the_new_name_has(tmp_path):
+    trends = Trends(tmp_path / "t", wall_clock=Clock())
+    trends.add("old", {"a": 30})
+    trends.add("new", {"a": 10})
+    trends.move("old", "new")
+    assert (trends.motors, trends.read("new", "hour")) == ({"new"}, {"a": [Point(1_800_000_005, 20, 30)]})
 
 
 def test_a_write_is_due_only_once_a_minute(tmp_path, monkeypatch):

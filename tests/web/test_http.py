@@ -69,7 +69,7 @@ def test_other_sites_and_odd_requests_are_refused(daemon):
         (COMMANDS, JSON, b'{"command": "calibrate"}', 400),
         ("/api/motors/nope", {}, None, 404),
         ("/api/motors/pump1/reading?x=nan&y=0", {}, None, 400),
-        ("/api/motors/pump1/trends/year", {}, None, 404),
+        ("/api/motors/pump1/trends/decade", {}, None, 404),
         ("/api/events/nope/snapshot.jpg", {}, None, 404),
     ]
     assert [ask(daemon, *case[:3])[0] for case in cases] == [case[3] for case in cases]
@@ -94,6 +94,23 @@ def test_viewers_that_stall_keep_out_no_scrape_and_hold_up_no_alarm(daemon):
             viewer.sendall(b"GET /api/motors/pump1/frame.npz HTTP/1.1\r\nHost: localhost\r\n" + b"\r\n" * (number < 9))
         assert eventually(lambda: daemon.metric("thermotor_alarm_active", alarm="diagnosis"))
         assert daemon.metric("process_open_fds") < 290
+
+
+@pytest.mark.parametrize("password", [None, "secret"])
+def test_posts_that_stall_keep_nobody_from_acknowledging(daemon, password):
+    daemon.configure(simulated(), http=f'password = "{password}"' if password else "").start()
+    headers = JSON | (login(password) if password else {})
+    ask(daemon, COMMANDS, headers, b'{"command": "test"}')
+    stalling = headers | {"Host": "localhost", "Content-Length": 99, "Expect": "100-continue"}
+    head = f"POST {COMMANDS} HTTP/1.1\r\n" + "".join(f"{name}: {value}\r\n" for name, value in stalling.items())
+    with ExitStack() as clients:
+        for _ in range(40):
+            client = clients.enter_context(socket.create_connection((HOST, daemon.port)))
+            client.sendall(head.encode() + b"\r\n")
+            assert b"100 Continue" in client.recv(999)  # the daemon now waits for the body
+            client.sendall(b"{")
+        status, answer = ask(daemon, COMMANDS, headers, b'{"command": "acknowledge"}')
+    assert (status, [event["event"] for event in json.loads(answer)["events"]]) == (200, ["acknowledged"])
 
 
 def test_trends_survive_a_restart(daemon):

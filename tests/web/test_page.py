@@ -60,7 +60,7 @@ def test_a_motor_shows_a_reading_its_trend_and_why(page, daemon):
     expect(page.locator(".scale")).to_contain_text(re.compile(r"[23]\d\.\d\sK hotter"))
     page.get_by_role("button", name="Why").click()
     expect(page.locator(".point").first).to_be_attached()
-    page.get_by_role("button", name="Month").click()
+    page.get_by_role("button", name="2 years").click()
     expect(page.get_by_alt_text("Hottest point, °C")).to_have_js_property("naturalHeight", 220)
 
 

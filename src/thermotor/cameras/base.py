@@ -48,11 +48,15 @@ class Pace:
     wanted_fps: float | None = None
     _due_seconds: float = 0.0
 
+    def set_wanted_fps(self, fps: float | None) -> None:
+        """Any thread may call this. The next frame is wanted, however long the old rate would have waited."""
+        self.wanted_fps, self._due_seconds = fps, 0.0
+
     def wants_frame(self, now: float) -> bool:
         """Ask for each frame."""
-        if self.wanted_fps is None:
+        if (fps := self.wanted_fps) is None:
             return True
-        period = 1 / self.wanted_fps
+        period = 1 / fps
         # A little early is on time: otherwise jitter would halve a rate that equals the camera's.
         if now < self._due_seconds - period / 4:
             return False

@@ -22,6 +22,8 @@ from thermotor.pipeline.analysis import Analyser
 
 @dataclass(frozen=True, slots=True)
 class Check:
+    """One line of the report."""
+
     subject: str
     passed: bool
     detail: str
@@ -79,6 +81,5 @@ def _try_camera(config: Config, motor: str, model: Model) -> str:
     reason, (height, width) = observation.diagnosis.reason, frame.heat.shape
     verdict = f"unknown. {reason.explanation}" if reason else observation.diagnosis.condition
     span = ", read as {:g} to {:g} °C".format(*frame.span_celsius) if frame.span_celsius else ""
-    return (
-        f"{width}x{height} in {frame.unit}{span}{', from the running daemon' * is_held}; the first frame is {verdict}"
-    )
+    source = ", from the running daemon" if is_held else ""
+    return f"{width}x{height} in {frame.unit}{span}{source}; the first frame is {verdict}"

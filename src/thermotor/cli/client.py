@@ -5,13 +5,16 @@ from http.client import HTTPConnection, HTTPException
 from urllib.parse import quote
 
 from thermotor.config.root import Config
-from thermotor.daemon.state_folder import connect_to_daemon
+from thermotor.config.state_files import is_locked
+from thermotor.daemon.state_folder import connect_to_daemon, why_unwritable
 from thermotor.domain.errors import CommandError, DaemonError, ThermotorError
 
 _TIMEOUT_SECONDS = 30
 
 
 class DaemonClient:
+    """Sends requests through the command socket in the state folder."""
+
     def __init__(self, config: Config) -> None:
         self._config = config
 
@@ -19,7 +22,7 @@ class DaemonClient:
         try:
             self.request("GET", "motors")
         except DaemonError:
-            return False
+            return is_locked(self._config.state_path("lock"))
         return True
 
     def reads_camera_of(self, motor: str) -> bool:
@@ -43,7 +46,7 @@ class DaemonClient:
             fix = "Run this with sudo, or join the group that owns it."
             raise ThermotorError(f"no permission for the state folder {config.state_dir}. {fix}") from error
         except (OSError, HTTPException) as error:
-            raise DaemonError(f"the node {config.node} is not running, with its state in {config.state_dir}") from error
+            raise DaemonError(self._why_no_answer(error)) from error
         finally:
             connection.close()
         if response.status >= 500:
@@ -51,3 +54,18 @@ class DaemonClient:
         if response.status >= 400:
             raise CommandError(json.loads(content)["error"])
         return content
+
+    def _why_no_answer(self, error: Exception) -> str:
+        config = self._config
+        node, folder, is_running = config.node, config.state_dir, is_locked(config.state_path("lock"))
+        other_ways = "Use the web page or MQTT, or mend the folder and restart the daemon"
+        if why := why_unwritable(folder):
+            if is_running:
+                return (
+                    f"the node {node} runs without a command socket, as its state folder {folder} {why}. {other_ways}"
+                )
+            return f"the state folder {folder} {why}, so no daemon can have a command socket there. {other_ways}"
+        if is_running:
+            cause = getattr(error, "strerror", None) or error
+            return f"the node {node} is starting or stopping, or its socket in {folder} fails ({cause}). See its log"
+        return f"the node {node} is not running, with its state in {folder}"

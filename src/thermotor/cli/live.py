@@ -30,7 +30,7 @@ def live_frames(config: Config, motor: str, fps: float) -> Generator[Frame, None
     for _ in (tick for tick in Pace().ticks(fps) if tick is Tick.ON_TIME):
         try:
             content = client.request("GET", "motors", motor, "frame.npz")
-        except DaemonError:  # it is reloading or restarting
+        except DaemonError:  # it is restarting
             content = b""
         if content:
             arrays = np.load(io.BytesIO(content))

@@ -19,7 +19,7 @@ def run(config: ConfigOption = DEFAULT_CONFIG) -> None:
     import faulthandler
     import signal
 
-    # Until the service takes the signal over there is nothing to tidy, and compiling must not delay a stop.
+    # Until the service installs its own handler, SIGTERM ends the process at once, even while numba compiles.
     signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     faulthandler.enable()  # systemd's watchdog sends SIGABRT, and the stacks then show what was stuck
@@ -44,14 +44,22 @@ def check(
     from thermotor.cli.checks import run_checks
     from thermotor.config.load import load_config
     from thermotor.daemon.preparation import prepare
+    from thermotor.store.unclaimed import find_unclaimed_on_disk
 
     settings = load_config(config)
     if offline:
         prepare(settings)
     say(f"ok      {config}: node {settings.node}, motors {', '.join(settings.motors)}")
+    if (former := settings.stored_node) != settings.node:
+        say(f"note    state: this node was named {former}. It keeps that state, and renames the files at its start")
+    all_passed = True
+    for each in find_unclaimed_on_disk(settings):
+        # A reload runs the offline check first, and a motor must be renamed before it can adopt its state.
+        has_failed = not offline and (each.has_alarms or each.has_baseline)
+        say(f"{'FAILED' if has_failed else 'note':8}state: {each.advice}")
+        all_passed &= not has_failed
     if offline:
         return
-    all_passed = True
     for result in run_checks(settings):
         say(f"{'ok' if result.passed else 'FAILED':8}{result.subject}: {result.detail}")
         all_passed &= result.passed
@@ -66,7 +74,7 @@ def clear_topics(
     from thermotor.cli.client import DaemonClient
     from thermotor.config.base import check_name
     from thermotor.config.load import load_config
-    from thermotor.outputs.mqtt import clearing, link
+    from thermotor.outputs.mqtt import clearing, topics
 
     settings = load_config(config)
     if settings.mqtt is None:
@@ -75,7 +83,7 @@ def clear_topics(
         name = check_name(node or settings.node)
     except ValueError as error:
         raise typer.BadParameter(str(error), param_hint="--node") from error
-    in_use = link.topics_in_use(settings.mqtt, settings) if DaemonClient(settings).is_running() else set()
+    in_use = topics.topics_in_use(settings.mqtt, settings) if DaemonClient(settings).is_running() else set()
     cleared = clearing.clear_topics(settings.mqtt, name, keep=in_use)
     say("\n".join(f"Cleared {topic}" for topic in cleared) or "Nothing to clear.")
 

@@ -48,7 +48,7 @@ def load_config(path: Path) -> Config:
     if folder == _SERVICE_CONFIG_FOLDER and "STATE_DIRECTORY" not in os.environ:
         table.setdefault("state_dir", _SERVICE_STATE_FOLDER)  # so that commands from a shell find the service's state
     try:
-        return Config.model_validate(table, context={"folder": folder})
+        return Config.model_validate(table, context={"folder": folder, "file": path.resolve()})
     except ValidationError as error:
         lines = [f"{path}: {_explain(details, table)}" for details in error.errors()[:_MAX_ERRORS_SHOWN]]
         raise ConfigError("\n".join(lines)) from None

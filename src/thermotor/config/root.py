@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Annotated, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, ValidationInfo, model_validator
 
 from thermotor.config.alarms import AlarmSettings, ConditionSettings, InputsSettings
 from thermotor.config.base import STALL_FRAMES, Count, FilePath, FrameRate, ModelName, Name, Number, Section
@@ -18,6 +18,7 @@ from thermotor.config.modbus import ModbusSettings
 from thermotor.config.outputs import HttpSettings, MqttSettings
 from thermotor.config.regions import WHOLE_FRAME, RegionSettings, RuleSettings, Shape
 from thermotor.config.serial import ControlSettings
+from thermotor.config.state_files import Owner, stored_name
 from thermotor.domain.bundled import LABORATORY_MODEL, SIMULATION_MODEL
 from thermotor.domain.conditions import Condition, describe_condition
 from thermotor.domain.errors import CommandError
@@ -44,6 +45,8 @@ def _default_state_dir() -> Path:
 
 
 class MotorSettings(Section):
+    """One `[motors.NAME]` section."""
+
     camera: CameraSettings
     control: ControlSettings | None = None
     model: ModelName | None = None
@@ -115,6 +118,8 @@ class MotorSettings(Section):
 
 
 class Config(Section):
+    """The configuration file's top level."""
+
     node: Name = Field(default_factory=_host_name)
     state_dir: FilePath = Field(default_factory=_default_state_dir)
     model: ModelName | None = None
@@ -125,6 +130,13 @@ class Config(Section):
     http: HttpSettings = HttpSettings()
     conditions: dict[str, ConditionSettings] = {}
     motors: Annotated[dict[Name, MotorSettings], Field(min_length=1, max_length=MAX_MOTORS)]
+    _file: str | None = PrivateAttr(None)
+
+    @model_validator(mode="after")
+    def _remember_file(self, info: ValidationInfo) -> Self:
+        if file := (info.context or {}).get("file"):
+            self._file = str(file)
+        return self
 
     @model_validator(mode="after")
     def _sections_agree(self) -> Self:
@@ -145,9 +157,24 @@ class Config(Section):
             )
         return name
 
+    @property
+    def owner(self) -> Owner:
+        return Owner(self._file, is_named_after_host="node" not in self.model_fields_set)
+
+    def with_default_node(self, node: str) -> Self:
+        """As if the host had this name."""
+        copy = self.model_copy(update={"node": node})
+        copy.model_fields_set.discard("node")
+        return copy
+
+    @property
+    def stored_node(self) -> str:
+        """What this node's files are named after. It is `node`, unless that has changed since the daemon started."""
+        return stored_name(self.state_dir, self.node, self.owner, self.motors)
+
     def state_path(self, name: str) -> Path:
         """Nodes can share a state folder, so each file there starts with its node's name."""
-        return self.state_dir / f"{self.node}.{name}"
+        return self.state_dir / f"{self.stored_node}.{name}"
 
     def baseline_path(self, motor: str) -> Path:
         return self.state_path(f"{motor}.baseline.json")

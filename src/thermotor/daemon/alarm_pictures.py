@@ -1,65 +1,73 @@
-"""Keeping a motor's last few frames, and turning them into a snapshot when an alarm is raised."""
+"""Keeping a motor's last few frames, and turning them into pictures when an alarm is raised."""
 
 import textwrap
 from collections import deque
-from collections.abc import Callable
-from datetime import datetime
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
 from functools import partial
 
-from thermotor.baseline.loads import Baseline
 from thermotor.cameras.recordings import encode_frame
+from thermotor.config.regions import RegionSettings
 from thermotor.config.root import MotorSettings
-from thermotor.domain.messages import EventMessage, utc_now
-from thermotor.domain.observation import Observation
+from thermotor.daemon.assessor import AnalysedFrame
+from thermotor.domain.messages import EventMessage
 from thermotor.imaging.drawing import Span, annotate, to_jpeg
 from thermotor.imaging.frame import Frame
-from thermotor.pipeline.comparison import healthy_frame
 from thermotor.store.snapshots import BASELINE_PICTURE, PICTURE
 
 _FRAMES_BEFORE = 3
+_LEAST_INTERVAL_SECONDS = 0.2
 _CAPTION_COLUMNS = 72
 
+#: The Unix time at which it was taken, and the frame.
+_TimedFrame = tuple[float, Frame]
 
-class Evidence:
+
+class AlarmPictures:
+    """One motor's newest frame, and three earlier ones."""
+
     def __init__(self, settings: MotorSettings) -> None:
-        self._regions = settings.regions
-        # This far apart, the oldest frame is from before the fault showed.
-        self._interval_seconds = max(settings.alarm.raise_after_seconds, 0.2)
-        self._earlier: deque[tuple[datetime, Frame]] = deque(maxlen=_FRAMES_BEFORE)
+        self.settings = settings
+        self._earlier: deque[_TimedFrame] = deque(maxlen=_FRAMES_BEFORE)
+        self._newest: tuple[float, AnalysedFrame] | None = None
+        self._keeps_newest = False
         self._due_seconds = 0.0
 
-    def keep(self, frame: Frame, now: float) -> None:
-        if now >= self._due_seconds:
-            self._due_seconds = now + self._interval_seconds
-            self._earlier.append((utc_now(), frame))
+    def note_frame(self, analysed: AnalysedFrame, now: float, unix_seconds: float) -> None:
+        if self._newest and self._keeps_newest:
+            self._earlier.append((self._newest[0], self._newest[1].frame))
+        self._newest, self._keeps_newest = (unix_seconds, analysed), now >= self._due_seconds
+        if self._keeps_newest:
+            # Kept frames are a dwell apart, so that the oldest is from before the fault showed.
+            self._due_seconds = now + max(self.settings.alarm.raise_after_seconds, _LEAST_INTERVAL_SECONDS)
 
-    def prepare(
-        self,
-        event: EventMessage,
-        frame: Frame,
-        taken: datetime,
-        observation: Observation | None,
-        baseline: Baseline | None,
-    ) -> Callable[[], dict[str, bytes]]:
-        """The result makes the snapshot's files, and can run later on another thread."""
-        return partial(self._files, event, [*self._earlier, (taken, frame)], observation, baseline)
+    def prepare(self, event: EventMessage, is_trusted: bool) -> Callable[[], dict[str, bytes]] | None:
+        """The result makes the files, and can run later on another thread. None before the first frame.
 
-    def _files(
-        self,
-        event: EventMessage,
-        frames: list[tuple[datetime, Frame]],
-        observation: Observation | None,
-        baseline: Baseline | None,
-    ) -> dict[str, bytes]:
-        taken, frame = frames[-1]
-        span, readings = Span.of(frame.heat), observation.regions if observation else {}
-        caption = [
-            f"{event.node}/{event.motor}, {taken:%Y-%m-%d %H:%M:%S} UTC, {event.alarm} alarm",
-            *textwrap.wrap(event.message, _CAPTION_COLUMNS),
-        ]
-        files = {PICTURE: to_jpeg(annotate(frame, span, self._regions, readings, caption))}
-        if baseline and observation and baseline.suits(observation):
-            healthy = healthy_frame(frame, observation, baseline)
-            files[BASELINE_PICTURE] = to_jpeg(annotate(healthy, span, {}, {}, ["As commissioned, in the same colours"]))
-        named = (encode_frame(each, time) for time, each in frames)
-        return files | {f"frames/{name}": content for name, content in named}
+        A frame that is not trusted, such as a frozen one, is shown without readings.
+        """
+        if self._newest is None:
+            return None
+        taken, analysed = self._newest
+        frames = [*self._earlier, (taken, analysed.frame)]
+        return partial(_make_files, event, frames, analysed if is_trusted else None, self.settings.regions)
+
+
+def _make_files(
+    event: EventMessage,
+    frames: list[_TimedFrame],
+    analysed: AnalysedFrame | None,
+    regions: Mapping[str, RegionSettings],
+) -> dict[str, bytes]:
+    dated = [(datetime.fromtimestamp(unix_seconds, UTC), frame) for unix_seconds, frame in frames]
+    taken, frame = dated[-1]
+    span, readings = Span.of(frame.heat), analysed.observation.regions if analysed else {}
+    caption = [
+        f"{event.node}/{event.motor}, {taken:%Y-%m-%d %H:%M:%S} UTC, {event.alarm} alarm",
+        *textwrap.wrap(event.message, _CAPTION_COLUMNS),
+    ]
+    files = {PICTURE: to_jpeg(annotate(frame, span, regions, readings, caption))}
+    if analysed and (healthy := analysed.as_healthy()):
+        files[BASELINE_PICTURE] = to_jpeg(annotate(healthy, span, {}, {}, ["As commissioned, in the same colours"]))
+    named = (encode_frame(each, time) for time, each in dated)
+    return files | {f"frames/{name}": content for name, content in named}

@@ -1,131 +1,160 @@
-"""The wiring: one station for each motor, the pool that they share, and the outputs."""
+"""The wiring: the motors, the pool that they share, the state folder and the outputs."""
 
 import threading
 import time
-from collections.abc import Mapping
-from contextlib import ExitStack
-from typing import Protocol
+from collections.abc import Mapping, Sequence
 
 from thermotor.classifier.model import Model
 from thermotor.config.root import Config
+from thermotor.daemon.jobs import Jobs
+from thermotor.daemon.live_pictures import LivePictures
+from thermotor.daemon.motor import RunningMotor
+from thermotor.daemon.outputs import Outputs, PortLostError
 from thermotor.daemon.pool import Pool
-from thermotor.daemon.state_folder import listen_for_commands
-from thermotor.daemon.station import Station
 from thermotor.daemon.storage import Storage
-from thermotor.daemon.viewing import StationView
+from thermotor.domain.errors import ConfigError, ThermotorError
 from thermotor.outputs.metrics import NodeReadings, make_registry
-from thermotor.outputs.mqtt.link import MqttLink
+from thermotor.store.unclaimed import UnclaimedState
 from thermotor.system.log import log
-from thermotor.system.parallel import core_count, giving_way
+from thermotor.system.parallel import core_count
 from thermotor.web.app import make_app
 from thermotor.web.events_api import EventsApi
+from thermotor.web.motor import MotorResources
 from thermotor.web.motors_api import MotorsApi
-from thermotor.web.server import HttpServer
+from thermotor.web.unclaimed_api import UnclaimedApi
 
 _STUCK_AFTER_SECONDS = 20
 _STOP_WITHIN_SECONDS = 1.3
 
 
-class Output(Protocol):
-    def run(self) -> None: ...
-
-    def stop(self) -> None: ...
-
-
 class Daemon:
-    def __init__(
-        self, config: Config, models: Mapping[str, Model], storage: Storage, predecessor: "Daemon | None" = None
-    ) -> None:
+    """One node. It lives as long as the process, and a reload changes only the parts whose settings differ."""
+
+    def __init__(self, config: Config, models: Mapping[str, Model], storage: Storage) -> None:
         """Raises if a port is taken or a file is bad, before a camera or the broker is touched."""
         self.config = config
-        self.models = models
+        #: These two are replaced and never changed, so any thread may read them.
+        self.motors: Mapping[str, RunningMotor] = {}
+        self.resources: Mapping[str, MotorResources] = {}
+        self._first_models = dict(models)
         self._storage = storage
-        self._heartbeat: int = predecessor._heartbeat if predecessor else 0
-        self._pool = Pool(config.workers or min(core_count(), len(config.motors)))
-        before = predecessor.stations if predecessor else {}
-        self.stations: dict[str, Station] = {
-            name: Station(name, config, model, self._pool, storage, self._notify, before.get(name))
-            for name, model in models.items()
-        }
-        self._views: dict[str, StationView] = {
-            name: StationView(each, config.state_path("recordings")) for name, each in self.stations.items()
-        }
-        removed = (storage.journal.motors | before.keys()) - config.motors.keys()
-        self._mqtt = MqttLink(config.mqtt, config, self.stations, storage.journal, removed) if config.mqtt else None
-        self._outputs: list[Output] = [self._mqtt] if self._mqtt else []
-        with ExitStack() as undo:
-            if config.modbus:
-                from thermotor.outputs.modbus.server import ModbusServer  # an extra
-
-                self._outputs.append(ModbusServer(config.modbus, config, self.stations, lambda: self._heartbeat))
-                undo.callback(self._outputs[-1].stop)
-            api = MotorsApi(config.node, self._views, storage.trends).routes()
-            api += EventsApi(storage.journal, storage.snapshots).routes()
-            app = make_app(config.http, api, make_registry(self._readings), self.is_working)
-            self.http = HttpServer(config.http, app, lambda: listen_for_commands(config))
-            self._outputs.append(self.http)
-            undo.pop_all()
-        self._threads = [
-            threading.Thread(target=output.run, name=type(output).__name__, daemon=True) for output in self._outputs
-        ]
-        storage.configure(config)
-        storage.journal.retire_all_but(config.motors)
-        for name, view in predecessor._views.items() if predecessor else ():
-            if name in self._views:
-                self._views[name].jobs.follow(view.jobs)
+        self._heartbeat = 0
+        self._pool = Pool()
+        self._changing = threading.Lock()
+        api = MotorsApi(self, storage.trends).routes() + EventsApi(storage.journal, storage.snapshots).routes()
+        api += UnclaimedApi(self).routes()
+        app = make_app(api, make_registry(self._readings), self.is_working)
+        self.outputs = Outputs(config, app, storage.journal, lambda: self._heartbeat)
 
     def start(self) -> None:
-        self._pool.start()
-        for thread in (*(station.grabber for station in self.stations.values()), *self._threads):
-            thread.start()
-        log.info("Watching %s. Listening on %s", ", ".join(self.stations), self.http.url)
+        models, self._first_models = self._first_models, {}
+        with self._changing:
+            self._apply(self.config, models)
+        log.info("Watching %s. Listening on %s", ", ".join(self.motors), self.outputs.url)
+
+    def reload(self, config: Config, models: Mapping[str, Model]) -> None:
+        """Raises ThermotorError, with nothing changed, if the configuration cannot be taken now."""
+        if config.owner.is_named_after_host and self.config.owner.is_named_after_host:
+            # A new host name takes effect at the next start. Until then, it must not block reloads.
+            config = config.with_default_node(self.config.node)
+        if (config.node, config.state_dir) != (self.config.node, self.config.state_dir):
+            raise ConfigError("node and state_dir change only at a restart")
+        with self._changing:
+            try:
+                self.outputs.move_ports(config)
+            except PortLostError:
+                raise
+            except (ThermotorError, OSError):
+                self._serve()  # a server that went back to its old port has yet to be started
+                raise
+            self._apply(config, models)
+        log.info("Reloaded the configuration. Watching %s. Listening on %s", ", ".join(self.motors), self.outputs.url)
+
+    @property
+    def unclaimed(self) -> Sequence[UnclaimedState]:
+        return self._storage.unclaimed
+
+    def adopt(self, former: str, motor: str) -> None:
+        with self._changing:
+            self.motors[self.config.motor_named(motor)].adopt(former)
+            self._serve()
+
+    def forget(self, former: str) -> None:
+        with self._changing:
+            self._storage.forget(former)
+            self._serve()
 
     def tick(self) -> None:
-        for station in self.stations.values():
-            station.tick()
+        for motor in self.motors.values():
+            motor.tick()
         self._storage.tick()
-        self._heartbeat += self.is_working()
+        if self.is_working():
+            self._heartbeat += 1
 
     def is_working(self) -> bool:
         """Whether frames get through. A missing camera or broker is a reported state, and not a failure."""
         now = time.monotonic()
-        waits = (now - (station.lane.busy_since or now) for station in self.stations.values())
-        return max(waits) < _STUCK_AFTER_SECONDS and all(thread.is_alive() for thread in self._threads)
+        waits = (now - (motor.lane.busy_since or now) for motor in self.motors.values())
+        return max(waits) < _STUCK_AFTER_SECONDS and self.outputs.are_alive
 
     def summary(self) -> str:
-        stations = self.stations.values()
+        assessments, mqtt = [motor.snapshot.assessment for motor in self.motors.values()], self.outputs.mqtt
         parts = [
-            f"{sum(station.has_frames for station in stations)} of {len(stations)} cameras up",
-            f"alarms standing: {sum(station.standing_count for station in stations)}",
-            self._mqtt and ("MQTT connected" if self._mqtt.connected else "MQTT down"),
+            f"{sum(each.has_frames for each in assessments)} of {len(assessments)} cameras up",
+            f"alarms standing: {sum(alarm.state.stands for each in assessments for alarm in each.alarms.values())}",
+            mqtt and ("MQTT connected" if mqtt.connected else "MQTT down"),
             self._storage.problem,
+            self._storage.unclaimed_advice,
         ]
         return "; ".join(part for part in parts if isinstance(part, str))
 
-    def stop(self, *, stays_online: bool = False) -> None:
+    def stop(self) -> None:
         """A thread that hangs in a driver or a name look-up is left behind."""
         deadline = time.monotonic() + _STOP_WITHIN_SECONDS
-        for station in self.stations.values():
-            station.grabber.stop()
-        for view in self._views.values():
-            view.jobs.cancel()
+        for name in self.motors:
+            self._stop_motor(name)
         self._pool.stop(_STOP_WITHIN_SECONDS / 4)
-        if self._mqtt:
-            self._mqtt.says_offline = not stays_online
-        for output in self._outputs:
-            output.stop()
-        for thread in (*self._threads, *(station.grabber for station in self.stations.values())):
-            thread.join(max(deadline - time.monotonic(), 0))
+        self.outputs.stop()
+        for motor in self.motors.values():
+            motor.camera.join(deadline)
+
+    def _apply(self, config: Config, models: Mapping[str, Model]) -> None:
+        for name in self.motors.keys() - config.motors.keys():
+            self._stop_motor(name)
+        self._storage.configure(config)
+        self._pool.resize(config.workers or min(core_count(), len(config.motors)))
+        motors, resources = {}, {}
+        for name, settings in config.motors.items():
+            if motor := self.motors.get(name):
+                if not motor.camera.reads_same_video(settings):
+                    self.resources[name].jobs.cancel("The camera's settings were changed.")
+                motor.reconfigure(config, models[name])
+                motors[name], resources[name] = motor, self.resources[name]._replace(settings=settings)
+            else:
+                motor = motors[name] = RunningMotor(name, config, models[name], self._pool, self._storage, self._notify)
+                jobs = Jobs(motor, config.state_path("recordings"))
+                resources[name] = MotorResources(motor, settings, LivePictures(motor), jobs, motor.install_baseline)
+                motor.camera.start()
+        self.config, self.motors, self.resources = config, motors, resources
+        self._serve()
+
+    def _serve(self) -> None:
+        self.outputs.serve(self.config, self.motors, self._storage.former_motors())
+
+    def _stop_motor(self, name: str) -> None:
+        self.resources[name].jobs.cancel()
+        self.motors[name].stop()
 
     def _notify(self, motor: str) -> None:
-        if self._mqtt:
-            self._mqtt.notify(motor)
+        if mqtt := self.outputs.mqtt:
+            mqtt.notify(motor)
 
     def _readings(self) -> NodeReadings:
+        mqtt = self.outputs.mqtt
         return NodeReadings(
             node=self.config.node,
-            motors={name: station.readings() for name, station in giving_way(self.stations.items())},
-            mqtt_connected=self._mqtt.connected if self._mqtt else None,
+            motors={name: motor.snapshot for name, motor in self.motors.items()},
+            mqtt_connected=mqtt.connected if mqtt else None,
             outbox_events=self._storage.journal.waiting_count,
             storage_ok=self._storage.problem is None,
         )

@@ -3,22 +3,23 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 
 from thermotor.cameras.base import Loader, Pace
 from thermotor.cameras.opening import camera_for
-from thermotor.cameras.serial.control import ControlLink
 from thermotor.config.root import MotorSettings
 from thermotor.daemon.pool import Lane
-from thermotor.domain.errors import CameraError, CommandError
+from thermotor.domain.errors import CameraError
 from thermotor.imaging.frame import Frame
 from thermotor.system.backoff import Backoff
 from thermotor.system.log import log_sparingly
 
 # A camera that fails sooner than this after opening has not recovered, so the wait goes on growing.
 _STABLE_AFTER_SECONDS = 10
+_RELEASE_DEVICE_SECONDS = 2
 
 
 @dataclass(slots=True)
@@ -34,7 +35,17 @@ class _Opening:
 
 
 class Grabber(threading.Thread):
-    def __init__(self, motor: str, settings: MotorSettings, lane: Lane) -> None:
+    """Offers one camera's frames to its lane."""
+
+    def __init__(
+        self,
+        motor: str,
+        settings: MotorSettings,
+        lane: Lane,
+        is_calibrating: Callable[[], bool],
+        after: "Grabber | None" = None,
+    ) -> None:
+        """`after` is a stopped grabber that may still hold the same device."""
         super().__init__(name=f"camera-{motor}", daemon=True)
         self._motor = motor
         self._camera = camera_for(settings.camera)
@@ -44,7 +55,8 @@ class Grabber(threading.Thread):
         self._opening = _Opening()
         self._failure: str | None = None
         self._has_ended = False
-        self.control = ControlLink(motor, settings.control, self._pace.stop) if settings.control else None
+        self._is_calibrating = is_calibrating
+        self._after = after
 
     @property
     def problem(self) -> str | None:
@@ -55,20 +67,18 @@ class Grabber(threading.Thread):
         self._pace.stop.set()
 
     def reopen(self) -> None:
-        """That revives some frozen cameras."""
+        """Close the camera and open it again, which revives some frozen ones."""
         if self._can_reopen and self._opening.is_stable:
             self._fail(self._opening, "the picture is frozen")
 
-    def calibrate(self) -> None:
-        if self.control is None:
-            raise CommandError(f"{self._motor} has no control link: add [motors.{self._motor}.control]")
-        if not self.control.status.connected:
-            raise CommandError(f"the control link is down: {self.control.status.problem}")
-        self.control.calibrate()
+    def set_wanted_fps(self, fps: float | None) -> None:
+        if fps != self._pace.wanted_fps:
+            self._pace.set_wanted_fps(fps)
 
     def run(self) -> None:
-        if self.control:
-            self.control.start()
+        if self._after:
+            self._after.join(_RELEASE_DEVICE_SECONDS)
+            self._after = None
         backoff = Backoff(0.25, 3)
         while not (self._pace.stop.is_set() or self._has_ended):
             opening = self._opening = _Opening()
@@ -83,19 +93,19 @@ class Grabber(threading.Thread):
             if opening.is_stable:
                 backoff.reset()
             self._pace.stop.wait(backoff.next_seconds())
-        if self.control:
-            self.control.join()
 
     def _read(self, opening: _Opening) -> None:
         with closing(self._camera(self._pace)) as frames:
             for load in frames:
                 if opening.has_failed:
                     return
-                if not (self.control and self.control.is_calibrating):  # such a frame shows the shutter
+                if not self._is_calibrating():  # such a frame shows the shutter
                     self._offer(load and partial(self._load, opening, load))
 
     def _load(self, opening: _Opening, load: Loader) -> Frame | None:
         """Runs on a worker."""
+        if self._pace.stop.is_set():  # the motor may have another camera by now
+            return None
         try:
             frame = load()
         except CameraError as error:

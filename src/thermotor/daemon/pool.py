@@ -17,7 +17,7 @@ class Lane:
         self.name = name
         self.dropped = 0
         self.failed = 0
-        #: When the frame that now waits for or occupies a worker began to; None when there is none.
+        #: Since when the present frame has waited for a worker or been with one; None when there is no frame.
         self.busy_since: float | None = None
         self._work = work
         self._ready = ready
@@ -28,7 +28,8 @@ class Lane:
         """Never blocks. None counts a frame that the camera lost."""
         now = time.monotonic()
         with self._lock:
-            self.dropped += load is None or self._newest is not None
+            if load is None or self._newest is not None:
+                self.dropped += 1
             if load is not None:
                 self._newest = (load, now)
                 if self.busy_since is None:
@@ -49,22 +50,31 @@ class Lane:
             self.failed += 1
             log_sparingly(self.name, "%s: a frame could not be analysed", self.name, traceback=True)
         with self._lock:
-            self.dropped += is_unusable
+            if is_unusable:
+                self.dropped += 1
             self.busy_since = None if self._newest is None else time.monotonic()
             if self._newest is not None:
                 self._ready.put(self)  # at the back, so that an overload is shared fairly
 
 
 class Pool:
-    def __init__(self, workers: int) -> None:
-        self._ready: SimpleQueue[Lane | None] = SimpleQueue()
-        self._threads = [
-            threading.Thread(target=self._serve, name=f"worker-{number}", daemon=True) for number in range(workers)
-        ]
+    """The threads that decode and analyse all cameras' frames."""
 
-    def start(self) -> None:
-        for thread in self._threads:
-            thread.start()
+    def __init__(self) -> None:
+        #: A worker that takes None ends.
+        self._ready: SimpleQueue[Lane | None] = SimpleQueue()
+        self._threads: list[threading.Thread] = []
+        self._workers = 0
+
+    def resize(self, workers: int) -> None:
+        """Start or end workers until there are this many."""
+        self._threads = [thread for thread in self._threads if thread.is_alive()]
+        for number in range(self._workers, workers):
+            self._threads.append(threading.Thread(target=self._serve, name=f"worker-{number}", daemon=True))
+            self._threads[-1].start()
+        for _ in range(workers, self._workers):
+            self._ready.put(None)
+        self._workers = workers
 
     def lane(self, name: str, work: Callable[[Frame, float], None]) -> Lane:
         """`work` takes a frame and the monotonic time of its arrival."""
@@ -72,8 +82,7 @@ class Pool:
 
     def stop(self, timeout_seconds: float) -> None:
         deadline = time.monotonic() + timeout_seconds
-        for _ in self._threads:
-            self._ready.put(None)
+        self.resize(0)
         for thread in self._threads:
             thread.join(max(deadline - time.monotonic(), 0))
 

@@ -21,6 +21,7 @@ def notify(*assignments: str) -> None:
 
 
 def report(summary: Callable[[], str], is_working: Callable[[], bool]) -> None:
-    """The status line, and the watchdog's food for as long as frames get through."""
+    """Send the status line, and reset the watchdog for as long as frames get through."""
     if "NOTIFY_SOCKET" in os.environ:
-        notify(f"STATUS={' '.join(summary().split())}", *["WATCHDOG=1"] * is_working())
+        watchdog = ["WATCHDOG=1"] if is_working() else []
+        notify(f"STATUS={' '.join(summary().split())}", *watchdog)

@@ -1,16 +1,16 @@
 """What thermotor tells the plant: the JSON on MQTT, which the HTTP API and the metrics also draw on."""
 
-from dataclasses import asdict
 from datetime import UTC, datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from uuid import uuid4
 
-from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, field_validator
 
 from thermotor.domain.conditions import Severity
 from thermotor.domain.diagnosis import Reason
 from thermotor.domain.events import TEST_ALARM, AlarmState, Event, EventKind
 from thermotor.domain.health import Health, Problem, ThermalState
+from thermotor.domain.text import encodable
 
 Time = Annotated[
     datetime,
@@ -28,6 +28,8 @@ def utc_now() -> datetime:
 
 
 class Part(BaseModel):
+    """The base of all JSON that goes out. Whatever text it is given, it can be encoded."""
+
     model_config = ConfigDict(
         frozen=True,
         validate_by_name=True,
@@ -36,14 +38,23 @@ class Part(BaseModel):
         json_schema_serialization_defaults_required=True,
     )
 
+    @field_validator("*")
+    @classmethod
+    def _make_encodable(cls, value: Any) -> Any:
+        return encodable(value)
+
 
 class Message(Part):
+    """A whole payload, with its schema's version and its time."""
+
     schema_version: Literal[1] = Field(default=1, alias="schema")
     time: Time = Field(default_factory=utc_now)
     """When the message was made, in UTC."""
 
 
 class DiagnosisMessage(Message):
+    """The motor's condition."""
+
     condition: str
     """One of the model's conditions, or `unknown`."""
     title: str
@@ -58,6 +69,8 @@ class DiagnosisMessage(Message):
 
 
 class AlarmText(Part):
+    """What an alarm says, in a list of alarms and in an event."""
+
     alarm: str
     """`diagnosis`, `baseline`, `monitor`, `test` or a rule's name."""
     severity: Severity
@@ -69,10 +82,14 @@ class AlarmText(Part):
 
 
 class AlarmMessage(AlarmText):
+    """One alarm and its state."""
+
     state: AlarmState
 
 
 class AlarmsMessage(Message):
+    """The alarms that need attention, and the shelves."""
+
     alarms: list[AlarmMessage]
     """The alarms that stand now."""
     cleared_unacknowledged: list[AlarmMessage]
@@ -82,10 +99,12 @@ class AlarmsMessage(Message):
 
 
 class EventMessage(AlarmText, Message):
+    """One step in an alarm's life."""
+
     id: str
     """Unique. Delivery is at least once, so drop an id that you have seen."""
     seq: int
-    """Rises by one with each of this motor's events. Order by this and not by time."""
+    """Rises with each of this motor's events, and is never used twice. Order by this and not by time."""
     node: str
     motor: str
     event: EventKind
@@ -100,9 +119,13 @@ class EventMessage(AlarmText, Message):
     def of(
         cls, event: Event, node: str, motor: str, seq: int, time: datetime, page: str | None = None
     ) -> "EventMessage":
-        event_id = str(uuid4())
+        event_id, finding = str(uuid4()), event.finding
         return cls(
-            **asdict(event.finding) | {"message": event.message},
+            severity=finding.severity,
+            condition=finding.condition,
+            confidence=finding.confidence,
+            message=event.message,
+            action=finding.action,
             time=time,
             id=event_id,
             url=page and f"{page}/events/{event_id}",
@@ -117,6 +140,8 @@ class EventMessage(AlarmText, Message):
 
 
 class ControlMessage(Part):
+    """The state of a camera's serial control link."""
+
     connected: bool
     identity: str | None
     sensor_celsius: Rounded | None
@@ -124,6 +149,8 @@ class ControlMessage(Part):
 
 
 class StatusMessage(Message):
+    """The health of the monitoring itself."""
+
     health: Health
     """Modelled on NAMUR NE 107."""
     problem: Problem | None
@@ -137,6 +164,8 @@ class StatusMessage(Message):
     """The serial control link, if one is configured."""
     storage_problem: str | None
     """What is wrong with the disk or the database. Alarms still go out."""
+    unclaimed_state: str | None = None
+    """Names the stored state of motors that are no longer configured, and says what to do about it."""
     model: str
     """What the model was trained on."""
     baseline_loads: int
@@ -146,6 +175,8 @@ class StatusMessage(Message):
 
 
 class RegionMessage(Part):
+    """One region's readings."""
+
     max: Rounded
     mean: Rounded
     min: Rounded
@@ -154,6 +185,8 @@ class RegionMessage(Part):
 
 
 class TemperaturesMessage(Message):
+    """The newest frame's readings, by region."""
+
     unit: Literal["celsius", "levels"] | None
     """`levels` are a palette's steps or a sensor's counts, and not temperatures. Null without frames."""
     regions: dict[str, RegionMessage]
@@ -170,6 +203,8 @@ class MotorState(Part):
 
 
 class JobMessage(Part):
+    """The progress of a commissioning or a recording."""
+
     job: Literal["commission", "record"]
     state: Literal["running", "done", "failed", "stopped"]
     progress_ratio: Rounded
@@ -177,5 +212,7 @@ class JobMessage(Part):
 
 
 class NodeState(Message):
+    """All of a node's motors."""
+
     node: str
     motors: dict[str, MotorState]

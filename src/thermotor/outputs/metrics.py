@@ -1,7 +1,6 @@
 """Prometheus metrics, built afresh for each scrape, so that a reading vanishes when its camera stops."""
 
-from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from itertools import accumulate
@@ -12,42 +11,18 @@ from prometheus_client.registry import Collector
 
 from thermotor.domain.events import AlarmState
 from thermotor.domain.health import Health, ThermalState
-from thermotor.domain.messages import MotorState
-from thermotor.system.parallel import giving_way
+from thermotor.domain.snapshot import LATENCY_BOUNDS_SECONDS, MotorSnapshot
+from thermotor.domain.text import encodable
 
-_LATENCY_BOUNDS_SECONDS = (0.0005, 0.001, 0.002, 0.005, 0.01, 0.025, 0.1, 1.0)
-
-
-class LatencyHistogram:
-    """Not thread-safe: its owner holds a lock."""
-
-    def __init__(self) -> None:
-        self._counts = [0] * (len(_LATENCY_BOUNDS_SECONDS) + 1)
-        self.sum_seconds = 0.0
-
-    def add(self, seconds: float) -> None:
-        self._counts[bisect_left(_LATENCY_BOUNDS_SECONDS, seconds)] += 1
-        self.sum_seconds += seconds
-
-    def buckets(self) -> list[tuple[str, float]]:
-        return list(zip([*map(str, _LATENCY_BOUNDS_SECONDS), "+Inf"], accumulate(self._counts), strict=True))
-
-
-@dataclass(frozen=True, slots=True)
-class MotorReadings:
-    state: MotorState
-    #: Every alarm that this motor can raise.
-    alarm_names: Iterable[str]
-    frames_failed: int
-    frame_unix_seconds: float | None
-    latency_buckets: list[tuple[str, float]]
-    latency_sum_seconds: float
+_LATENCY_BOUNDS = (*map(str, LATENCY_BOUNDS_SECONDS), "+Inf")
 
 
 @dataclass(frozen=True, slots=True)
 class NodeReadings:
+    """All that one scrape shows."""
+
     node: str
-    motors: Mapping[str, MotorReadings]
+    motors: Mapping[str, MotorSnapshot]
     #: None when no broker is configured.
     mqtt_connected: bool | None
     outbox_events: int
@@ -77,7 +52,7 @@ class _NodeCollector(Collector):
             )
         yield GaugeMetricFamily("thermotor_outbox_events", "Events that wait for the broker.", readings.outbox_events)
         yield GaugeMetricFamily("thermotor_storage_ok", "1 while the state folder works.", readings.storage_ok)
-        yield from giving_way(_motor_metrics(readings.motors))
+        yield from _motor_metrics(readings.motors)
 
 
 def _gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
@@ -88,7 +63,7 @@ def _counter(name: str, meaning: str) -> CounterMetricFamily:
     return CounterMetricFamily(f"thermotor_{name}", meaning, labels=["motor"])
 
 
-def _motor_metrics(motors: Mapping[str, MotorReadings]) -> list[Metric]:
+def _motor_metrics(motors: Mapping[str, MotorSnapshot]) -> list[Metric]:
     analysed = _counter("frames_analysed", "Frames that were analysed.")
     dropped = _counter("frames_dropped", "Frames that were lost, or overtaken by a newer one.")
     failed = _counter("frames_failed", "Frames whose analysis failed.")
@@ -112,37 +87,36 @@ def _motor_metrics(motors: Mapping[str, MotorReadings]) -> list[Metric]:
         "Time from a frame's arrival to the decision on it.",
         labels=["motor"],
     )
-    for motor, readings in giving_way(motors.items()):
-        state = readings.state
-        analysed.add_metric([motor], state.status.frames_analysed)
-        dropped.add_metric([motor], state.status.frames_dropped)
-        failed.add_metric([motor], readings.frames_failed)
-        if readings.frame_unix_seconds:
-            last_frame.add_metric([motor], readings.frame_unix_seconds)
-        camera_up.add_metric([motor], state.status.camera_up)
-        if control := state.status.control:
+    for motor, snapshot in motors.items():
+        assessment = snapshot.assessment
+        analysed.add_metric([motor], snapshot.frames_analysed)
+        dropped.add_metric([motor], snapshot.frames_dropped)
+        failed.add_metric([motor], snapshot.frames_failed)
+        if snapshot.last_frame_unix_seconds:
+            last_frame.add_metric([motor], snapshot.last_frame_unix_seconds)
+        camera_up.add_metric([motor], assessment.has_frames)
+        if control := snapshot.control:
             control_up.add_metric([motor], control.connected)
             if control.sensor_celsius is not None:
                 sensor.add_metric([motor], control.sensor_celsius)
-        latency.add_metric([motor], readings.latency_buckets, readings.latency_sum_seconds)
-        for condition, chance in state.diagnosis.probabilities.items():
-            probability.add_metric([motor, condition], chance)
-        diagnosis.add_metric([motor, state.diagnosis.condition, state.diagnosis.reason or ""], 1)
+        buckets = list(zip(_LATENCY_BOUNDS, accumulate(snapshot.latencies.counts), strict=True))
+        latency.add_metric([motor], buckets, snapshot.latencies.sum_seconds)
+        for condition, chance in assessment.diagnosis.probabilities.items():
+            probability.add_metric([motor, encodable(condition)], chance)
+        diagnosis.add_metric([motor, encodable(assessment.diagnosis.condition), assessment.diagnosis.reason or ""], 1)
         for thermal_state in ThermalState:
-            thermal.add_metric([motor, thermal_state], thermal_state is state.diagnosis.thermal_state)
+            thermal.add_metric([motor, thermal_state], thermal_state is assessment.thermal_state)
         for status in Health:
-            health.add_metric([motor, status], status is state.status.health)
-        states = {each.alarm: each.state for each in state.alarms.alarms + state.alarms.cleared_unacknowledged}
-        for alarm in readings.alarm_names:
-            alarm_state = states.get(alarm, AlarmState.NORMAL)
-            active.add_metric([motor, alarm], alarm_state.stands)
-            unacknowledged.add_metric([motor, alarm], alarm_state not in (AlarmState.NORMAL, AlarmState.ACKNOWLEDGED))
-            shelved.add_metric([motor, alarm], alarm in state.alarms.shelved_until)
-        for each in state.alarms.alarms:
-            if each.alarm not in state.alarms.shelved_until:
-                info.add_metric([motor, each.alarm, each.severity, each.condition, each.action], 1)
-        if state.temperatures.unit == "celsius":
-            for region, reading in state.temperatures.regions.items():
+            health.add_metric([motor, status], status is snapshot.health)
+        for name, alarm in assessment.alarms.items():
+            active.add_metric([motor, name], alarm.state.stands)
+            unacknowledged.add_metric([motor, name], alarm.state not in (AlarmState.NORMAL, AlarmState.ACKNOWLEDGED))
+            shelved.add_metric([motor, name], alarm.shelved_until is not None)
+            if alarm.state.stands and alarm.shelved_until is None and (finding := alarm.finding):
+                texts = map(encodable, (finding.severity, finding.condition, finding.action))
+                info.add_metric([motor, name, *texts], 1)
+        if (observation := assessment.observation) and observation.scale.is_celsius:
+            for region, reading in observation.regions.items():
                 for statistic in ("max", "mean", "min"):
                     celsius.add_metric([motor, region, statistic], getattr(reading, statistic))
     return [

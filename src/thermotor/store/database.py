@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,15 +14,26 @@ from thermotor.system.log import log, log_sparingly
 #: A statement, and the rows of parameters to run it with.
 Change = tuple[str, Iterable[Sequence[Any]]]
 
-_PATIENCE_AT_START_SECONDS = 30.0
+_PATIENCE_AT_START_SECONDS = 3.0
 _PATIENCE_SECONDS = 0.2
-# Long enough for someone to see it. The new file works, so it is no lasting problem.
+# Damage is reported for a day, so that someone sees it. It then ends by itself, since the new file works.
 _DAMAGE_SHOWN_SECONDS = 86400
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_DECODE_LENIENTLY = partial(str, errors="replace")  # one damaged row must not hide the others
+
+
+def peek(path: Path, queries: Iterable[str]) -> list[list[Any]] | None:
+    """Each query's rows, read without taking or heeding a lock and without writing. None if that fails."""
+    try:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable=1", uri=True)) as connection:
+            connection.text_factory = _DECODE_LENIENTLY
+            return [connection.execute(query).fetchall() for query in queries]
+    except sqlite3.DatabaseError:
+        return None
 
 
 class Database:
-    """Not thread-safe: its owner holds a lock."""
+    """One versioned file, which is opened again after any failure. Not thread-safe: its owner holds a lock."""
 
     def __init__(self, path: Path, migrations: Sequence[str]) -> None:
         """The schema's version is the number of migrations that have run. Raises ConfigError for a newer file."""
@@ -34,7 +45,10 @@ class Database:
         self._failure: str | None = None
         self._damage: str | None = None
         self._damage_shown_until = 0.0
-        # At the start, the stored state is worth waiting for. Later, an alarm must not wait for a backup's lock.
+        self._has_content = bool(size_bytes := _size_of(path))
+        if size_bytes == 0:
+            self._start_again("was empty, so what it held is lost")
+        # The start waits for another program's write to end. Later, an alarm must not wait for a backup's lock.
         self._patience_seconds = _PATIENCE_AT_START_SECONDS
         self.read("SELECT 1")
         self._patience_seconds = _PATIENCE_SECONDS
@@ -55,6 +69,31 @@ class Database:
             self._fail(error)
             return []
 
+    def read_past_locks(self, queries: Sequence[str]) -> list[list[Any]] | None:
+        """Each query's rows, even if the file is locked or cannot be migrated now. None if it cannot be read at all."""
+        for _ in range(2):  # the first attempt sets a corrupt file aside
+            if self.is_failing:
+                break
+            generation, results = self.generation, [self.read(query) for query in queries]
+            if generation == self.generation and not self.is_failing:
+                return results
+        if (peeked := peek(self._path, ["PRAGMA user_version", *queries])) is None:
+            return None
+        self._refuse_if_newer(peeked[0][0][0])
+        return peeked[1:]
+
+    def notice_loss(self) -> None:
+        """Start a new generation if the file was deleted or cut to nothing, which SQLite takes for a new database."""
+        if self._has_content and not _size_of(self._path, if_unknown=1):
+            self.close()
+            self._start_again("was emptied or deleted, so its history is lost")
+
+    def report_damage(self, what_happened: str) -> None:
+        """The words follow the file's name."""
+        self._damage = f"{self._path.name} {what_happened}"
+        self._damage_shown_until = time.monotonic() + _DAMAGE_SHOWN_SECONDS
+        log.error("%s", self._damage)
+
     def write(self, changes: Iterable[Change]) -> bool:
         """All or nothing. True once the changes would survive a power cut."""
         try:
@@ -73,23 +112,33 @@ class Database:
         self._connection = None
 
     def _connect(self) -> sqlite3.Connection:
+        self.notice_loss()
         if self._connection is None:
             connection = sqlite3.connect(self._path, timeout=self._patience_seconds, check_same_thread=False)
-            connection.text_factory = partial(str, errors="replace")  # one damaged row must not hide the others
+            connection.text_factory = _DECODE_LENIENTLY
             self._connection = connection
             (version,) = connection.execute("PRAGMA user_version").fetchone()
-            if version > len(self._migrations):
-                self.close()
-                raise ConfigError(
-                    f"{self._path} has schema {version}, and this thermotor knows {len(self._migrations)}. "
-                    "Upgrade thermotor, or move the file away."
-                )
-            # One file, which needs no room to be opened and read on a full disk, as a write-ahead log would.
+            self._refuse_if_newer(version)
+            # Not a write-ahead log: that needs room even to be read, and so fails on a full disk.
             connection.executescript("PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = FULL")
             for number, script in enumerate(self._migrations[version:], start=version + 1):
                 connection.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT")
             connection.execute(f"PRAGMA busy_timeout = {round(1000 * _PATIENCE_SECONDS)}")
+            self._has_content = True
         return self._connection
+
+    def _refuse_if_newer(self, version: int) -> None:
+        if version > len(self._migrations):
+            self.close()
+            raise ConfigError(
+                f"{self._path} has schema {version}, and this thermotor knows {len(self._migrations)}. "
+                "Upgrade thermotor, or move the file away."
+            )
+
+    def _start_again(self, what_happened: str) -> None:
+        self._has_content = False
+        self.generation += 1
+        self.report_damage(what_happened)
 
     def _fail(self, error: sqlite3.DatabaseError) -> None:
         self.close()
@@ -100,8 +149,16 @@ class Database:
         aside = self._path.with_name(f"{self._path.name}.corrupt-{time.time_ns()}")
         with suppress(OSError):
             self._path.rename(aside)
-            self._failure, self._damage = None, f"{self._path.name} was corrupt, and is set aside as {aside}"
-            self._damage_shown_until = time.monotonic() + _DAMAGE_SHOWN_SECONDS
-            self.generation += 1
-            log.error("%s", self._damage)
+            self._failure = None
+            self._start_again(f"was corrupt, and is set aside as {aside}")
             Path(f"{self._path}-journal").rename(f"{aside}-journal")
+
+
+def _size_of(path: Path, if_unknown: int | None = None) -> int | None:
+    """None if there is no such file."""
+    try:
+        return path.stat().st_size
+    except FileNotFoundError:
+        return None
+    except OSError:
+        return if_unknown

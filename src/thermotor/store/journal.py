@@ -4,24 +4,30 @@ Memory holds all that has not been delivered, so alarms go out whatever happens 
 be written is written once that is possible again.
 """
 
+import random
 import threading
-import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
-from thermotor.domain.events import AlarmStatus, Event, EventKind, Finding
+from thermotor.domain.errors import CommandError
+from thermotor.domain.events import AlarmStatus, Event, EventKind
 from thermotor.domain.messages import EventMessage, utc_now
-from thermotor.store.database import Change, Database
+from thermotor.store.database import Change, Database, peek
+from thermotor.store.motor_records import MotorRecord, merged
+from thermotor.store.sequence_marks import SequenceMarks
+from thermotor.system.clocks import Moment
 from thermotor.system.log import log_sparingly
 
 MAX_EVENTS = 100_000
 
 _RETRY_SECONDS = 5
+# After a power cut on a machine without a clock, a shelf is at most this much longer than it should be.
+_SAVE_SHELVES_EVERY_SECONDS = 60
+_CLOCK_STEP_SECONDS = 1
 _PAGE_EVENTS = 100
 _PRUNE_EVERY = 100
 _PRUNE = "DELETE FROM events WHERE position <= (SELECT position FROM events ORDER BY position DESC LIMIT 1 OFFSET ?)"
@@ -34,50 +40,54 @@ _MIGRATIONS = [
     CREATE INDEX events_by_motor ON events (motor, position);
     CREATE INDEX outbox ON events (position) WHERE NOT delivered;
     CREATE TABLE motors (motor TEXT PRIMARY KEY, seq INTEGER NOT NULL, alarms TEXT NOT NULL, saved_unix REAL NOT NULL)
+    """,
     """
+    ALTER TABLE motors ADD saved_monotonic REAL NOT NULL DEFAULT 0;
+    ALTER TABLE motors ADD boot_id TEXT;
+    ALTER TABLE motors ADD is_configured INTEGER NOT NULL DEFAULT 1;
+    ALTER TABLE motors ADD successors TEXT NOT NULL DEFAULT '[]'
+    """,
 ]
-# On disk, `shelved_until` counts from `saved_unix`, since the monotonic clock starts again at each boot.
-_ALARMS = TypeAdapter(dict[str, AlarmStatus])
+_LOADING_QUERIES = (
+    "SELECT * FROM motors",
+    "SELECT position, message FROM events WHERE NOT delivered ORDER BY position",
+    "SELECT position FROM events ORDER BY position DESC LIMIT 1",
+)
 
 
-def _with_shelves(alarms: Mapping[str, AlarmStatus], shift_seconds: float) -> dict[str, AlarmStatus]:
-    return {
-        name: each if each.shelved_until is None else replace(each, shelved_until=each.shelved_until + shift_seconds)
-        for name, each in alarms.items()
-        if each != AlarmStatus()
-    }
-
-
-def _standing(alarms: Mapping[str, AlarmStatus]) -> dict[str, Finding]:
-    return {name: each.finding for name, each in alarms.items() if each.state.stands and each.finding}
+def motors_with_alarms(path: Path) -> set[str]:
+    """Reads the file without changing it, so it is safe beside a running daemon of any version."""
+    (rows,) = peek(path, ["SELECT motor FROM motors WHERE alarms != '{}'"]) or [[]]
+    return {motor for (motor,) in rows}
 
 
 class Journal:
-    def __init__(
-        self,
-        path: Path,
-        node: str,
-        *,
-        wall_clock: Callable[[], float] = time.time,
-        clock: Callable[[], float] = time.monotonic,
-    ) -> None:
+    """A node's events and alarm states. Any thread may use it."""
+
+    def __init__(self, path: Path, node: str, *, now: Callable[[], Moment] = Moment.now) -> None:
         #: Whether there is a broker to deliver to. Without one, events go only into the history.
         self.has_broker = True
+        #: The address of the web page that events link to.
+        self.page_url: str | None = None
         self._node = node
-        self._wall_clock, self._clock = wall_clock, clock
+        self._now = now
         self._lock = threading.Lock()
+        self._marks = SequenceMarks(path.with_suffix(".seq"))
         self._database = Database(path, _MIGRATIONS)
+        self._records: dict[str, MotorRecord] = defaultdict(MotorRecord)
+        self._configured: Collection[str] | None = None
         self._waiting: dict[int, EventMessage] = {}
         self._unsaved: dict[int, EventMessage] = {}
         self._unsaved_motors: set[str] = set()
         self._retry_at = 0.0
-        self._sequences: Counter[str] = Counter()
-        self._alarms: dict[str, dict[str, AlarmStatus]] = {}
+        self._shelves_saved = now()
         self._saved_generation = self._database.generation
         self._position = 0
         self._has_loaded = self._load()
-        if not self._has_loaded:  # new events must not take the places of the file's own
-            self._position = round(wall_clock() * 1e6)
+        if not self._has_loaded:  # new events must not take the positions of the file's own
+            self._position = round(now().unix_seconds * 1e6)
+        self._has_lost_count = not self._marks.last and (self._database.generation > 0 or not self._has_loaded)
+        self._catch_up_with_marks()
 
     @property
     def problem(self) -> str | None:
@@ -89,35 +99,75 @@ class Journal:
 
     @property
     def motors(self) -> set[str]:
-        """All that ever had an event."""
+        """All that were ever configured."""
         with self._lock:
-            return set(self._alarms)
+            return set(self._records)
 
-    def alarms_of(self, motor: str) -> dict[str, AlarmStatus]:
+    def successors_of_alarms(self) -> dict[str, Sequence[str]]:
+        """For each motor with an alarm or a shelf, the motors that joined the configuration when it left."""
         with self._lock:
-            return dict(self._alarms.get(motor, {}))
+            return {motor: record.successors for motor, record in self._records.items() if record.alarms}
 
-    def retire_all_but(self, motors: Collection[str]) -> None:
-        """Clear the alarms of motors that are no longer watched, since nothing else ever would."""
-        for motor in self.motors - set(motors):
-            if alarms := self.alarms_of(motor):
-                note = "The motor was removed from the configuration."
-                self.record(
-                    motor, [Event(name, EventKind.CLEARED, f, note) for name, f in _standing(alarms).items()], {}
-                )
+    def has_inherited_alarms(self, motor: str) -> bool:
+        """Whether `take_alarms` would give some that the running motor does not know. Never waits."""
+        record = self._records.get(motor)
+        return bool(record and record.inherited_alarms)
 
-    def record(
-        self, motor: str, events: Sequence[Event], alarms: Mapping[str, AlarmStatus], page: str | None = None
-    ) -> list[EventMessage]:
+    def take_alarms(self, motor: str) -> dict[str, AlarmStatus]:
+        """The alarms that the motor is to carry on with."""
+        with self._lock:
+            if not (record := self._records.get(motor)):
+                return {}
+            record.own_alarms, record.inherited_alarms = record.alarms, {}
+            return dict(record.own_alarms)
+
+    def configure(self, motors: Collection[str]) -> None:
+        """Say which motors are watched from now on.
+
+        One that leaves while none joins was removed, and its alarms are cleared. If another joins, it may have been
+        renamed, so its alarms stay until someone calls `move` or `forget`.
+        """
+        with self._lock:
+            self._configured = set(motors)
+            self._note_configured()
+            self._save()
+            for motor in motors:
+                self._marks.advance(motor, self._record_of(motor).seq)
+
+    def record(self, motor: str, events: Sequence[Event], alarms: Mapping[str, AlarmStatus]) -> list[EventMessage]:
         """Store events together with the state that they leave the motor's alarms in."""
         with self._lock:
             self._ensure_loaded()
-            messages = self._append(motor, events, alarms, page)
-            self._save()
-        return messages
+            self._record_of(motor).own_alarms = {name: each for name, each in alarms.items() if each != AlarmStatus()}
+            return self._issue(motor, events)
+
+    def move(self, former: str, motor: str) -> None:
+        """Give one motor's alarms and shelves to another, whose `seq` goes on from the higher of the two."""
+        with self._lock:
+            old, new = self._record_of(former), self._record_of(motor)
+            unannounced = old.standing.keys() - new.standing.keys()
+            new.seq, new.inherited_alarms = max(new.seq, old.seq), merged(new.inherited_alarms, old.alarms)
+            self._records[former] = MotorRecord(old.seq)
+            self._unsaved_motors.add(former)
+            note = f"This alarm was raised while the motor was named {former}."
+            self._issue(
+                motor, [Event(name, EventKind.CHANGED, old.standing[name], note) for name in sorted(unannounced)]
+            )
+
+    def forget(self, motor: str) -> None:
+        """Clear its alarms, with a note. Its history and its `seq` stay."""
+        with self._lock:
+            self._clear(motor)
+
+    def require_writable(self) -> None:
+        """Raises CommandError if a change could not be saved now."""
+        with self._lock:
+            self._unsaved_motors |= self._records.keys()
+            if not self._save():
+                raise CommandError(str(self.problem))
 
     def waiting(self, after: int, limit: int, but_motors: Collection[str] = ()) -> list[tuple[int, EventMessage]]:
-        """The oldest undelivered events past a position, each with its own."""
+        """The oldest undelivered events past a position, each with its own position."""
         with self._lock:
             wanted = (item for item in self._waiting.items() if item[0] > after and item[1].motor not in but_motors)
             return list(islice(wanted, limit))
@@ -129,8 +179,13 @@ class Journal:
                 self._unsaved[position] = message
 
     def flush(self) -> None:
+        """Call this several times a second. It writes only if there is something to write."""
         with self._lock:
-            if self._clock() >= self._retry_at:
+            now, saved = self._now(), self._shelves_saved
+            has_stepped = abs(now.clock_offset_seconds - saved.clock_offset_seconds) > _CLOCK_STEP_SECONDS
+            if has_stepped or now.monotonic_seconds - saved.monotonic_seconds >= _SAVE_SHELVES_EVERY_SECONDS:
+                self._touch_shelves()
+            if now.monotonic_seconds >= self._retry_at:
                 self._save()
 
     def history(self, motor: str | None = None) -> Iterator[EventMessage]:
@@ -157,6 +212,7 @@ class Journal:
 
     def close(self) -> None:
         with self._lock:
+            self._touch_shelves()
             self._save()
             self._database.close()
 
@@ -171,92 +227,130 @@ class Journal:
                 log_sparingly(self._node, "The stored event at position %d is damaged, and is passed over", position)
 
     def _load(self) -> bool:
-        """Put what the file holds before what has happened since the start. False if it cannot be read now."""
-        motors, undelivered = self._database.read("SELECT * FROM motors"), self._rows("NOT delivered ORDER BY position")
-        newest = self._database.read("SELECT position FROM events ORDER BY position DESC LIMIT 1")
-        if self._database.is_failing:
+        """Add what the file holds to what has happened since the start. False if it cannot be read now."""
+        if (tables := self._database.read_past_locks(_LOADING_QUERIES)) is None:
             return False
-        for motor, seq, alarms, saved_unix in motors:
-            self._sequences[motor] += seq
-            # A clock that was set back makes a shelf no longer than it was.
-            shift_seconds = self._clock() - max(self._wall_clock() - saved_unix, 0)
-            try:
-                self._alarms[motor] = _with_shelves(_ALARMS.validate_json(alarms), shift_seconds)
-            except ValidationError:
-                log_sparingly(motor, "%s: its stored alarms are damaged, and start afresh", motor)
+        motors, undelivered, newest = tables
+        for row in motors:
+            stored, record = MotorRecord.from_row(row, self._now()), self._records[row[0]]
+            record.seq, record.inherited_alarms = max(record.seq, stored.seq), stored.alarms
+            record.is_configured, record.successors = stored.is_configured, stored.successors
         self._waiting = dict(self._parse(undelivered)) | self._waiting
         self._position = max([self._position, *(position for (position,) in newest)])
         return True
 
     def _ensure_loaded(self) -> bool:
-        """A write of nothing finds out whether the file works again."""
+        # An empty write finds out whether the file works again.
         if not self._has_loaded and self._database.write([]):
-            present, waiting_before = dict(self._alarms), set(self._waiting)
-            self._has_loaded = self._load()
-            late = {event.motor for position, event in self._waiting.items() if position not in waiting_before}
-            for motor, stored in list(self._alarms.items()):
-                self._restate(motor, stored, present.get(motor, {}), has_late_events=motor in late)
+            waiting_before = set(self._waiting)
+            if not self._load():
+                return False
+            self._has_loaded = True
+            # Old events now go out after newer ones, so each alarm that stands is stated once more, last.
+            note = "The stored events could not be read at the start."
+            for motor in {event.motor for position, event in self._waiting.items() if position not in waiting_before}:
+                standing = self._records[motor].standing
+                self._issue(motor, [Event(name, EventKind.CHANGED, each, note) for name, each in standing.items()])
+            self._note_configured()
         return self._has_loaded
 
-    def _restate(
-        self, motor: str, stored: dict[str, AlarmStatus], present: dict[str, AlarmStatus], *, has_late_events: bool
-    ) -> None:
-        """The monitors started without the stored alarms, and old events now follow new ones. End on the truth."""
-        note, standing = "The stored alarms could not be read at the start.", _standing(present)
-        events = [
-            Event(name, EventKind.CLEARED, f, note) for name, f in _standing(stored).items() if name not in standing
-        ]
-        events += [Event(name, EventKind.RAISED, f, note) for name, f in standing.items() if has_late_events]
-        self._append(motor, events, present)
+    def _catch_up_with_marks(self) -> None:
+        behind = sorted(motor for motor, seq in self._marks.last.items() if seq > self._records[motor].seq)
+        for motor in behind:
+            self._records[motor].seq = self._marks.last[motor]
+            self._unsaved_motors.add(motor)
+        if behind and not self.problem:
+            self._database.report_damage(
+                f"lacks the last events of {', '.join(behind)}: the disk was full, or the file was lost or replaced"
+            )
 
-    def _append(
-        self, motor: str, events: Sequence[Event], alarms: Mapping[str, AlarmStatus], page: str | None = None
-    ) -> list[EventMessage]:
-        messages = []
-        for event in events:
-            self._sequences[motor] += 1
-            self._position += 1
-            messages.append(EventMessage.of(event, self._node, motor, self._sequences[motor], utc_now(), page))
-            self._unsaved[self._position] = messages[-1]
+    def _note_configured(self) -> None:
+        if self._configured is None or not self._has_loaded:
+            return
+        before = {motor for motor, record in self._records.items() if record.is_configured}
+        joined = sorted(motor for motor in self._configured if motor not in before)
+        for motor in self._configured:
+            self._record_of(motor).is_configured = True
+        for motor in before.difference(self._configured):
+            self._records[motor].is_configured, self._records[motor].successors = False, joined
+            if not joined:
+                self._clear(motor)
+        self._unsaved_motors |= before.union(self._configured)
+
+    def _clear(self, motor: str) -> None:
+        record, note = self._record_of(motor), "The motor was removed from the configuration."
+        self._records[motor] = MotorRecord(record.seq)
+        self._issue(motor, [Event(name, EventKind.CLEARED, each, note) for name, each in record.standing.items()])
+
+    def _record_of(self, motor: str) -> MotorRecord:
+        if motor not in self._records and self._has_lost_count:
+            self._records[motor].seq = self._unused_seq(0)
+        return self._records[motor]
+
+    def _unused_seq(self, last: int) -> int:
+        """A number that no earlier or later run counts up to, for when the disk cannot keep the count."""
+        now = self._now()
+        return max(last, round(1000 * now.unix_seconds)) if now.clock_is_set else last + random.randrange(10**6, 10**10)
+
+    def _issue(self, motor: str, events: Sequence[Event]) -> list[EventMessage]:
+        """Number and save events. The outbox shows them only once the caller has released the lock."""
+        record, position = self._records[motor], self._position
+        self._position += len(events)
+        messages = self._enqueue(motor, events, position)
+        is_saved = self._save()
+        is_marked = self._marks.advance(motor, record.seq)
+        if events and not (is_saved or is_marked):  # the next run would give these numbers out again
+            record.seq = self._unused_seq(record.seq)
+            messages = self._enqueue(motor, events, position)
+        return messages
+
+    def _enqueue(self, motor: str, events: Sequence[Event], after_position: int) -> list[EventMessage]:
+        record, messages = self._records[motor], []
+        for position, event in enumerate(events, after_position + 1):
+            record.seq += 1
+            messages.append(EventMessage.of(event, self._node, motor, record.seq, utc_now(), self.page_url))
+            self._unsaved[position] = messages[-1]
             if self.has_broker:
-                self._waiting[self._position] = messages[-1]
+                self._waiting[position] = messages[-1]
         for queue in (self._waiting, self._unsaved):
             while len(queue) > MAX_EVENTS:
                 del queue[next(iter(queue))]
                 log_sparingly(self._node, "More than %d events are held up. The oldest are dropped.", MAX_EVENTS)
-        self._alarms[motor] = dict(alarms)
         self._unsaved_motors.add(motor)
         return messages
 
-    def _save(self) -> None:
-        for _ in range(2):  # a corrupt file is set aside by the first attempt
+    def _touch_shelves(self) -> None:
+        """A row holds what is left of a shelf, so it goes out of date as time passes or the clock is set."""
+        self._shelves_saved = self._now()
+        self._unsaved_motors |= {
+            motor for motor, each in self._records.items() if each.is_configured and each.has_shelf
+        }
+
+    def _save(self) -> bool:
+        """True if the file now holds everything."""
+        self._database.notice_loss()
+        for _ in range(2):  # the first attempt sets a corrupt file aside, and the second fills the new one
             if self._saved_generation != self._database.generation:
                 self._saved_generation = self._database.generation
                 self._unsaved |= self._waiting
-                self._unsaved_motors |= self._alarms.keys()
+                self._unsaved_motors |= self._records.keys()
             if not (self._unsaved or self._unsaved_motors or self._database.is_failing):
-                return
+                return True
             if self._ensure_loaded() and self._database.write(self._changes()):
                 self._unsaved, self._unsaved_motors, self._retry_at = {}, set(), 0
-                return
-            self._retry_at = self._clock() + _RETRY_SECONDS
+                return True
+            self._retry_at = self._now().monotonic_seconds + _RETRY_SECONDS
+        return False
 
     def _changes(self) -> list[Change]:
         events = (
             (position, event.id, event.motor, event.model_dump_json(), position not in self._waiting)
             for position, event in self._unsaved.items()
         )
-        motors = (
-            (
-                motor,
-                self._sequences[motor],
-                _ALARMS.dump_json(_with_shelves(self._alarms[motor], -self._clock())).decode(),
-                self._wall_clock(),
-            )
-            for motor in self._unsaved_motors
-        )
+        motors = (self._records[motor].to_row(motor, self._now()) for motor in self._unsaved_motors)
+        is_time_to_prune = any(position % _PRUNE_EVERY == 0 for position in self._unsaved)
         return [
             ("REPLACE INTO events VALUES (?, ?, ?, ?, ?)", events),
-            ("REPLACE INTO motors VALUES (?, ?, ?, ?)", motors),
-            (_PRUNE, [(MAX_EVENTS,)] * any(position % _PRUNE_EVERY == 0 for position in self._unsaved)),
+            ("REPLACE INTO motors VALUES (?, ?, ?, ?, ?, ?, ?, ?)", motors),
+            (_PRUNE, [(MAX_EVENTS,)] if is_time_to_prune else []),
         ]

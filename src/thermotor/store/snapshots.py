@@ -11,11 +11,13 @@ from thermotor.system.log import log_sparingly
 PICTURE = "snapshot.jpg"
 BASELINE_PICTURE = "baseline.jpg"
 
-# Snapshots give way before the disk fills, since the journal needs the room more.
+# No snapshot is saved into this last room on the disk, which is left for the journal.
 _RESERVED_BYTES = 20 * 10**6
 
 
 class Snapshots:
+    """The folder of alarm pictures. The oldest are deleted to keep it under `max_bytes`."""
+
     def __init__(self, folder: Path, max_bytes: int) -> None:
         self.max_bytes = max_bytes
         self.problem: str | None = None

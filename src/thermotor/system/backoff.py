@@ -4,6 +4,8 @@ import random
 
 
 class Backoff:
+    """A wait that doubles after each failure, up to a limit."""
+
     def __init__(self, first_seconds: float, longest_seconds: float) -> None:
         self._first_seconds = self._next_seconds = first_seconds
         self._longest_seconds = longest_seconds

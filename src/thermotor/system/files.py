@@ -1,6 +1,8 @@
-"""Writing a file so that a crash or a full disk leaves the old one whole."""
+"""Writing a file so that a crash or a full disk leaves the old one whole, and telling when one has changed."""
 
+import hashlib
 import os
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -14,8 +16,22 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
+    sync_folder(path.parent)
+
+
+def sync_folder(path: Path) -> None:
+    """Until this returns, a power cut can undo the creating or renaming of a file in the folder."""
+    folder = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(folder)  # or a power cut could undo the renaming
+        os.fsync(folder)
     finally:
         os.close(folder)
+
+
+def digest_of(*paths: Path | str | None) -> bytes:
+    """Differs when the content of one of the files does. A missing file counts as an empty one."""
+    digest = hashlib.sha256()
+    for path in filter(None, paths):
+        with suppress(OSError):
+            digest.update(Path(path).read_bytes())
+    return digest.digest()

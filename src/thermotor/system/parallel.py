@@ -1,7 +1,6 @@
 """Spreading batch work over the cores."""
 
 import os
-import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,7 +10,6 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 _ITEMS_AHEAD_PER_CORE = 8
-_PAUSE_SECONDS = 0.001
 
 
 def core_count() -> int:
@@ -32,11 +30,3 @@ def in_parallel(function: Callable[[_Item], _Result], items: Iterable[_Item]) ->
             yield ahead.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def giving_way(items: Iterable[_Item]) -> Iterator[_Item]:
-    """Pauses between items. A long stretch of plain Python would hold the GIL, and the workers would lose frames."""
-    for index, item in enumerate(items):
-        if index:
-            time.sleep(_PAUSE_SECONDS)
-        yield item

@@ -13,18 +13,14 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from thermotor.config.outputs import HttpSettings
 from thermotor.domain.errors import ThermotorError
 from thermotor.web.exchange import refusal
-from thermotor.web.guard import Guard
 
 _STATIC = Path(__file__).with_name("static")
 _PAGES = ("/", "/alarms", "/motors/{motor}", "/motors/{motor}/setup", "/events/{id}")
 
 
-def make_app(
-    settings: HttpSettings, api: Sequence[Route], registry: CollectorRegistry, is_working: Callable[[], bool]
-) -> ASGIApp:
+def make_app(api: Sequence[Route], registry: CollectorRegistry, is_working: Callable[[], bool]) -> ASGIApp:
     def metrics(request: Request) -> Response:
         encode, content_type = choose_encoder(request.headers.get("accept", ""))
         return Response(encode(registry), headers={"content-type": content_type})
@@ -40,7 +36,7 @@ def make_app(
         Mount("/static", StaticFiles(directory=_STATIC)),
     ]
     handlers = dict.fromkeys((HTTPException, ThermotorError, OSError, ClientDisconnect), _explain)
-    return Guard(Starlette(routes=routes, exception_handlers=handlers), settings)
+    return Starlette(routes=routes, exception_handlers=handlers)
 
 
 def _explain(_request: Request, error: Exception) -> Response:

@@ -15,6 +15,8 @@ _TIME_AXES = {
     "hour": (60, "min", [-60, -45, -30, -15, 0]),
     "day": (3600, "h", [-24, -18, -12, -6, 0]),
     "month": (86400, "d", [-30, -20, -10, 0]),
+    "year": (30.5 * 86400, "mo", [-12, -9, -6, -3, 0]),
+    "two_years": (30.5 * 86400, "mo", [-24, -18, -12, -6, 0]),
 }
 _DASHES = ("none", "6 3", "2 2")
 
@@ -71,6 +73,7 @@ def _with_gaps(
         middle, value = point.unix_seconds - now, point.mean if use_mean else point.max
         starts_run = index == 0 or point.unix_seconds - points[index - 1].unix_seconds > step_seconds
         if starts_run:
-            yield from [(middle - step_seconds / 2, None)] * (index > 0)
+            if index > 0:
+                yield middle - step_seconds / 2, None
             yield middle - step_seconds / 2, value
         yield min(middle, 0), value

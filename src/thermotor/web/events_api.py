@@ -25,6 +25,8 @@ _FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[-=+@])")
 
 
 class EventsApi:
+    """The routes under /api/events."""
+
     def __init__(self, journal: Journal, snapshots: Snapshots) -> None:
         self._journal = journal
         self._snapshots = snapshots

@@ -5,9 +5,11 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from thermotor.domain.text import encodable
+
 
 def json_response(content: object, status: int = 200) -> Response:
-    return Response(to_json(content, by_alias=True), status, media_type="application/json")
+    return Response(to_json(encodable(content), by_alias=True), status, media_type="application/json")
 
 
 def refusal(status: int, why: str) -> Response:

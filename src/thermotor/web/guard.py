@@ -5,6 +5,8 @@ import base64
 import ipaddress
 import secrets
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -26,39 +28,64 @@ _SAFETY_HEADERS = {
 
 
 class Guard:
+    """Stands between the TCP port and the application. The command socket has its file's permissions instead."""
+
     def __init__(self, app: ASGIApp, settings: HttpSettings) -> None:
         self._app = app
-        self._serves_page = settings.serves_page
-        self._password = settings.read_password()
+        self._requests_at_work = 0
+        self._next_guess = asyncio.Lock()
+        self._password: str | None = None
+        self.configure(settings)
+
+    def configure(self, settings: HttpSettings) -> None:
+        """Any thread may call this. It reads the password's file again."""
         own = socket.gethostname()
         names = ("localhost", own, f"{own}.local", settings.listen.host, urlsplit(settings.url or "").hostname)
         self._hosts = {name.lower() for name in (*names, *settings.hosts) if name}
         self._public_origin = settings.url
-        self._requests_running = 0
-        self._next_guess = asyncio.Lock()
+        # The page is closed while the password changes, so that no request meets a mix of old and new settings.
+        if (password := settings.read_password()) != self._password:
+            self._serves_page, self._password = False, password
+        self._serves_page = settings.serves_page
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        # The Unix socket has no port. Its file's permissions guard it, and no browser can reach it.
-        if scope["path"] in _OPEN_PATHS or not (scope.get("server") or (None, None))[1]:
+        if scope["path"] in _OPEN_PATHS:
             await self._app(scope, receive, send)
             return
+        has_whole_body = False
+
+        async def receive_idly() -> Message:
+            nonlocal has_whole_body
+            if has_whole_body:  # a streamed answer listens for a disconnection while it works
+                return await receive()
+            with self._counting(-1):
+                message = await receive()
+            has_whole_body = not message.get("more_body")
+            return message
 
         async def send_safely(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(_SAFETY_HEADERS)
-            await send(message)
+            with self._counting(-1):
+                await send(message)
 
-        self._requests_running += 1
+        with self._counting(1):
+            await (self._refuse(scope) or await self._challenge(scope) or self._app)(scope, receive_idly, send_safely)
+
+    @contextmanager
+    def _counting(self, requests: int) -> Iterator[None]:
+        """A request that waits for its client does not count, so that stalled clients keep nobody out."""
+        self._requests_at_work += requests
         try:
-            await (self._refuse(scope) or await self._challenge(scope) or self._app)(scope, receive, send_safely)
+            yield
         finally:
-            self._requests_running -= 1
+            self._requests_at_work -= requests
 
     def _refuse(self, scope: Scope) -> Response | None:
         headers = Headers(scope=scope)
         if not self._serves_page:
             return refusal(404, "without a password under [http], this address serves only /metrics and /healthz")
-        if self._requests_running > _MOST_REQUESTS_AT_ONCE:
+        if self._requests_at_work > _MOST_REQUESTS_AT_ONCE:
             return refusal(503, "too many requests at once")
         if not self._expects_host(headers.get("host", "")):
             return refusal(421, "unexpected Host header. If this name is yours, add it to `hosts` under [http]")
@@ -84,7 +111,7 @@ class Guard:
         return response
 
     def _expects_host(self, host: str) -> bool:
-        """Another site can point its own name at our address, but it cannot be served from that address."""
+        """Stops DNS rebinding, in which another site points its own name at us. An IP address cannot be rebound."""
         try:
             name = urlsplit(f"//{host}").hostname or ""
             return name in self._hosts or bool(ipaddress.ip_address(name))

@@ -1,11 +1,14 @@
-"""What the web package needs of a running motor."""
+"""What the web package needs of the daemon, beyond each motor's snapshot."""
 
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from thermotor.baseline.loads import Baseline
-from thermotor.domain.commands import Command, Job
-from thermotor.domain.messages import EventMessage, JobMessage, MotorState, Part, Rounded
+from thermotor.config.root import Config, MotorSettings
+from thermotor.domain.commands import Job
+from thermotor.domain.messages import JobMessage, Part, Rounded
+from thermotor.domain.snapshot import Motor
 from thermotor.imaging.frame import Frame
+from thermotor.store.unclaimed import UnclaimedState
 
 Outline = list[tuple[float, float]]
 
@@ -20,6 +23,8 @@ class Description(Part):
 
 
 class WeightedPoint(Part):
+    """An interest point and its share in the diagnosis. Lengths are shares of the picture's."""
+
     x: Rounded
     y: Rounded
     size: Rounded
@@ -27,6 +32,8 @@ class WeightedPoint(Part):
 
 
 class Picture(NamedTuple):
+    """A frame, drawn for the page."""
+
     jpeg: bytes
     #: The two ends of its colour scale.
     low: float
@@ -34,27 +41,48 @@ class Picture(NamedTuple):
 
 
 class JobRunner(Protocol):
+    """Runs one motor's commissioning or recording."""
+
     status: JobMessage | None
 
     def start(self, job: Job) -> JobMessage: ...
 
-    def cancel(self) -> None: ...
+    def cancel(self, why: str = ...) -> None: ...
 
 
-class Motor(Protocol):
-    @property
-    def jobs(self) -> JobRunner: ...
-
-    def state(self) -> MotorState: ...
-
-    def describe(self) -> Description: ...
-
-    def command(self, command: Command) -> list[EventMessage]: ...
-
-    def install_baseline(self, baseline: Baseline) -> None: ...
+class Pictures(Protocol):
+    """One motor's newest frame, in the forms that the page shows."""
 
     def newest_frame(self) -> tuple[int, Frame] | None: ...
 
     def picture(self, *, difference: bool) -> Picture | None: ...
 
     def weighted_points(self) -> list[WeightedPoint]: ...
+
+
+class MotorResources(NamedTuple):
+    """What is served under /api/motors/MOTOR."""
+
+    motor: Motor
+    settings: MotorSettings
+    pictures: Pictures
+    jobs: JobRunner
+    #: Takes the content of a baseline file.
+    install_baseline: Callable[[bytes], None]
+
+
+class Node(Protocol):
+    """The running daemon. A reload replaces what its properties give, so each request reads them afresh."""
+
+    @property
+    def config(self) -> Config: ...
+
+    @property
+    def resources(self) -> Mapping[str, MotorResources]: ...
+
+    @property
+    def unclaimed(self) -> Sequence[UnclaimedState]: ...
+
+    def adopt(self, former: str, motor: str) -> None: ...
+
+    def forget(self, former: str) -> None: ...

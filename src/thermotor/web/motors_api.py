@@ -2,7 +2,6 @@
 
 import io
 import time
-from collections.abc import Mapping
 
 import numpy as np
 from starlette.concurrency import run_in_threadpool
@@ -13,30 +12,30 @@ from starlette.routing import Route
 
 from thermotor.domain.commands import parse_command, parse_job
 from thermotor.domain.messages import NodeState
-from thermotor.store.baselines import parse_baseline
+from thermotor.domain.rendering import render
 from thermotor.store.trends import PERIODS, Trends
-from thermotor.system.parallel import giving_way
 from thermotor.web.charts import draw_trend
 from thermotor.web.exchange import json_response, query_number, read_body
-from thermotor.web.motor import Motor
+from thermotor.web.motor import Description, MotorResources, Node
 
 _MAX_BASELINE_BYTES = 2 * 2**20
 _NO_PICTURE = "the camera gives no frames"
 
 
 class MotorsApi:
-    def __init__(self, node: str, motors: Mapping[str, Motor], trends: Trends) -> None:
+    """The routes under /api/motors."""
+
+    def __init__(self, node: Node, trends: Trends) -> None:
         self._node = node
-        self._motors = motors
         self._trends = trends
 
     def routes(self) -> list[Route]:
         motor = "/api/motors/{motor}"
         return [
             Route("/api/motors", self._all_motors),
-            Route(motor, lambda request: json_response(self._motor(request).state())),
-            Route(f"{motor}/description", lambda request: json_response(self._motor(request).describe())),
-            Route(f"{motor}/points", lambda request: json_response(self._motor(request).weighted_points())),
+            Route(motor, lambda request: json_response(render(self._motor(request).motor.snapshot))),
+            Route(f"{motor}/description", self._describe),
+            Route(f"{motor}/points", lambda request: json_response(self._motor(request).pictures.weighted_points())),
             Route(f"{motor}/frame.jpg", self._picture),
             Route(f"{motor}/difference.jpg", self._picture),
             Route(f"{motor}/frame.npz", self._raw_frame),
@@ -48,25 +47,36 @@ class MotorsApi:
             Route(f"{motor}/baseline", self._install_baseline, methods=["PUT"]),
         ]
 
-    def _motor(self, request: Request) -> Motor:
-        if (name := request.path_params["motor"]) not in self._motors:
+    def _motor(self, request: Request) -> MotorResources:
+        name = request.path_params["motor"]
+        if not (resources := self._node.resources.get(name)):
             raise HTTPException(404, f"the daemon has no motor {name!r}")
-        return self._motors[name]
+        return resources
 
     def _all_motors(self, _request: Request) -> Response:
-        return json_response(
-            NodeState(node=self._node, motors={name: m.state() for name, m in giving_way(self._motors.items())})
+        states = {name: render(each.motor.snapshot) for name, each in self._node.resources.items()}
+        return json_response(NodeState(node=self._node.config.node, motors=states))
+
+    def _describe(self, request: Request) -> Response:
+        resources = self._motor(request)
+        settings, conditions = resources.settings, resources.motor.snapshot.assessment.conditions
+        description = Description(
+            camera_digest=settings.camera_digest,
+            conditions={name: condition.title for name, condition in conditions.items()},
+            regions={name: list(shape.corners) for name, shape in settings.regions.items()},
+            masks={name: list(shape.corners) for name, shape in settings.masks.items()},
         )
+        return json_response(description)
 
     def _picture(self, request: Request) -> Response:
         is_difference = request.url.path.endswith("difference.jpg")
-        if not (picture := self._motor(request).picture(difference=is_difference)):
-            raise HTTPException(503, _NO_PICTURE + ", or the motor has no baseline" * is_difference)
+        if not (picture := self._motor(request).pictures.picture(difference=is_difference)):
+            raise HTTPException(503, f"{_NO_PICTURE}, or the motor has no baseline" if is_difference else _NO_PICTURE)
         scale = {"scale-low": f"{picture.low:.2f}", "scale-high": f"{picture.high:.2f}"}
         return Response(picture.jpeg, headers=scale, media_type="image/jpeg")
 
     def _raw_frame(self, request: Request) -> Response:
-        if not (newest := self._motor(request).newest_frame()):
+        if not (newest := self._motor(request).pictures.newest_frame()):
             return Response(status_code=204)
         (number, frame), file = newest, io.BytesIO()
         np.savez(file, number=number, heat=frame.heat, unit=str(frame.unit), stray_ratio=frame.stray_ratio)
@@ -74,7 +84,7 @@ class MotorsApi:
 
     def _reading(self, request: Request) -> Response:
         x, y = (query_number(request, name, 0, 1) for name in "xy")
-        if not (newest := self._motor(request).newest_frame()):
+        if not (newest := self._motor(request).pictures.newest_frame()):
             raise HTTPException(503, _NO_PICTURE)
         frame = newest[1]
         height, width = frame.heat.shape
@@ -100,7 +110,7 @@ class MotorsApi:
 
     async def _command(self, request: Request) -> Response:
         command = parse_command(await read_body(request))
-        return json_response({"events": await run_in_threadpool(self._motor(request).command, command)})
+        return json_response({"events": await run_in_threadpool(self._motor(request).motor.command, command)})
 
     async def _job(self, request: Request) -> Response:
         jobs = self._motor(request).jobs
@@ -111,6 +121,6 @@ class MotorsApi:
         return json_response(jobs.status)
 
     async def _install_baseline(self, request: Request) -> Response:
-        baseline = parse_baseline(await read_body(request, _MAX_BASELINE_BYTES), "the baseline")
-        await run_in_threadpool(self._motor(request).install_baseline, baseline)
+        content = await read_body(request, _MAX_BASELINE_BYTES)
+        await run_in_threadpool(self._motor(request).install_baseline, content)
         return Response(status_code=204)

@@ -1,9 +1,9 @@
-"""Serving an application on a thread of its own: on the configured port, and on the command socket."""
+"""Serving an application on a thread of its own: on the configured port, or on the command socket."""
 
 import asyncio
 import socket
 import ssl
-from collections.abc import Callable
+import threading
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -53,40 +53,45 @@ def check_tls(settings: HttpSettings) -> None:
 
 
 class HttpServer:
-    def __init__(
-        self, settings: HttpSettings, app: ASGIApp, listen_for_commands: Callable[[], socket.socket | None]
-    ) -> None:
-        address, port = settings.listen, listen_on(settings.listen, "http")
+    """Serves one socket. `run` is a thread's whole life, and `stop` may be called from any other."""
+
+    def __init__(self, listener: socket.socket, app: ASGIApp, settings: HttpSettings | None = None) -> None:
+        self._listener = listener
+        self._settings = settings = settings or HttpSettings()
+        config = uvicorn.Config(
+            app,
+            http=_BoundedProtocol,
+            ws="none",
+            lifespan="off",
+            log_config=None,
+            log_level="error",
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            ssl_certfile=settings.certificate_file,
+            ssl_keyfile=settings.key_file,
+        )
+        self._server = uvicorn.Server(config)
+        # Never released: whichever of `run` and `stop` comes first has to close the socket.
+        self._listener_claim = threading.Lock()
+
+    @classmethod
+    def on_port(cls, settings: HttpSettings, app: ASGIApp) -> "HttpServer":
+        listener = listen_on(settings.listen, "http")
         # Accepted connections inherit it. Without it, a body waits 40 ms for its headers to be acknowledged.
-        port.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.url = f"{settings.scheme}://{address._replace(port=port.getsockname()[1])}"
-        self._servers = {port: _make_server(app, settings)}
-        if command_socket := listen_for_commands():
-            self._servers[command_socket] = _make_server(app, HttpSettings())
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return cls(listener, app, settings)
+
+    @property
+    def url(self) -> str:
+        return f"{self._settings.scheme}://{self._settings.listen._replace(port=self._listener.getsockname()[1])}"
 
     def run(self) -> None:
-        async def serve() -> None:
-            await asyncio.gather(*(server.serve([listener]) for listener, server in self._servers.items()))
-
-        asyncio.run(serve())
+        if self._listener_claim.acquire(blocking=False):
+            with self._listener:
+                asyncio.run(self._server.serve([self._listener]))
 
     def stop(self) -> None:
-        for server in self._servers.values():
-            server.should_exit = server.force_exit = True
-
-
-def _make_server(app: ASGIApp, settings: HttpSettings) -> uvicorn.Server:
-    config = uvicorn.Config(
-        app,
-        http=_BoundedProtocol,
-        ws="none",
-        lifespan="off",
-        log_config=None,
-        log_level="error",
-        access_log=False,
-        proxy_headers=False,
-        server_header=False,
-        ssl_certfile=settings.certificate_file,
-        ssl_keyfile=settings.key_file,
-    )
-    return uvicorn.Server(config)
+        self._server.should_exit = self._server.force_exit = True
+        if self._listener_claim.acquire(blocking=False):
+            self._listener.close()

@@ -51,8 +51,8 @@ def run_demo(console: Console, frames: Path | None, *, repeat: bool) -> None:
 
         console.print(scenario.caption, style="bold")
         console.print(f"Subscribe  mosquitto_sub -h {HOST} -p {broker_port} -t 'thermotor/#' -v", soft_wrap=True)
-        console.print(f"Metrics    {daemon.http.url}/metrics")
-        console.print(f"Web page   {daemon.http.url}/\n")
+        console.print(f"Metrics    {daemon.outputs.url}/metrics")
+        console.print(f"Web page   {daemon.outputs.url}/\n")
         _watch(console, daemon, inbox, repeat=repeat)
         console.print("\nThat was one fault and one alarm. A cooling motor can look like another fault for a moment,")
         console.print("and the alarm waits that out. With --repeat, the demo plays on until Ctrl-C.")

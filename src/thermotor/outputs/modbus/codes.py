@@ -78,6 +78,8 @@ SEVERITY_CODES = {Severity.NONE: 1, Severity.WARNING: 2, Severity.CRITICAL: 3}
 
 
 class AlarmBit(IntFlag):
+    """The bits of an alarm's register."""
+
     #: The opposite of STANDING, so that a word of zeros does not say "no alarm".
     QUIET = 1
     STANDING = 2

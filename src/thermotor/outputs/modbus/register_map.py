@@ -2,17 +2,17 @@
 
 import math
 import zlib
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from enum import IntEnum
-from typing import Protocol
 
 from thermotor.config.regions import WHOLE_FRAME
 from thermotor.config.root import Config
 from thermotor.domain.conditions import Severity
 from thermotor.domain.diagnosis import UNKNOWN
-from thermotor.domain.events import BASELINE_ALARM, DIAGNOSIS_ALARM, MONITOR_ALARM, TEST_ALARM, AlarmState
+from thermotor.domain.events import BASELINE_ALARM, DIAGNOSIS_ALARM, MONITOR_ALARM, TEST_ALARM, AlarmState, AlarmStatus
 from thermotor.domain.health import Health
-from thermotor.domain.messages import AlarmsMessage, MotorState, TemperaturesMessage
+from thermotor.domain.observation import Observation
+from thermotor.domain.snapshot import Motor
 from thermotor.outputs.modbus import codes
 from thermotor.outputs.modbus.codes import AlarmBit
 
@@ -28,12 +28,16 @@ _MAX_UNSIGNED = 0xFFFF
 
 
 class NodeRegister(IntEnum):
+    """Offsets in the first block."""
+
     MAP_VERSION = 0
     HEARTBEAT = 1
     MOTOR_COUNT = 2
 
 
 class MotorRegister(IntEnum):
+    """Offsets in a motor's block."""
+
     HEARTBEAT = 0
     LAYOUT = 1
     ALL_CLEAR = 2
@@ -56,31 +60,18 @@ class MotorRegister(IntEnum):
     FIRST_REGION = 100
 
 
-class Motor(Protocol):
-    @property
-    def conditions(self) -> tuple[str, ...]: ...
-
-    def state(self) -> MotorState: ...
-
-
 class RegisterMap:
-    """The node's block, and then one for each motor in `order`."""
+    """The node's block, and then one for each motor, under one configuration."""
 
-    def __init__(
-        self,
-        config: Config,
-        order: Sequence[str],
-        motors: Mapping[str, Motor],
-        heartbeat: Callable[[], int],
-    ) -> None:
-        self.register_count = (1 + len(order)) * BLOCK_REGISTERS
+    def __init__(self, config: Config, motors: Mapping[str, Motor], heartbeat: Callable[[], int]) -> None:
+        self._order = (config.modbus and config.modbus.motors) or tuple(config.motors)
+        self.register_count = (1 + len(self._order)) * BLOCK_REGISTERS
         self._config = config
-        self._order = order
         self._motors = motors
         self._heartbeat = heartbeat
 
     def read(self, address: int, count: int) -> list[int]:
-        """Each motor is asked once, so the registers of one request belong together."""
+        """Each motor's snapshot is read once, so the registers of one request belong together."""
         first, offset = divmod(address, BLOCK_REGISTERS)
         last = (address + count - 1) // BLOCK_REGISTERS
         blocks = [
@@ -98,30 +89,27 @@ class RegisterMap:
         }
 
     def _motor_block(self, name: str) -> dict[int, int]:
-        motor, settings = self._motors[name], self._config.motors[name]
-        state = motor.state()
-        diagnosis, alarms = state.diagnosis, state.alarms
-        site_codes = codes.site_condition_codes(motor.conditions)
+        snapshot, settings = self._motors[name].snapshot, self._config.motors[name]
+        assessment = snapshot.assessment
+        diagnosis, alarms = assessment.diagnosis, assessment.alarms
+        site_codes = codes.site_condition_codes(assessment.conditions)
         layout = "/".join(",".join(names) for names in ([name], settings.rules, settings.regions, site_codes))
-        # Trying out the alarm route must not trip a machine.
-        named = {each.alarm for each in (*alarms.alarms, *alarms.cleared_unacknowledged)} | alarms.shelved_until.keys()
-        real_alarms = named - {TEST_ALARM}
+        # The test alarm is left out of the summaries, since a PLC may stop the machine on them.
+        real_alarms = alarms.keys() - {TEST_ALARM}
         any_alarm = _alarm_word(alarms, real_alarms)
         is_healthy = diagnosis.condition != UNKNOWN and self._is_harmless(diagnosis.condition)
         block: dict[int, int] = {
             MotorRegister.HEARTBEAT: _never_zero(self._heartbeat()),
-            MotorRegister.LAYOUT: _never_zero(zlib.crc32(layout.encode())),
-            MotorRegister.ALL_CLEAR: int(
-                is_healthy and state.status.health is Health.OK and AlarmBit.QUIET in any_alarm
-            ),
+            MotorRegister.LAYOUT: _never_zero(zlib.crc32(layout.encode(errors="replace"))),
+            MotorRegister.ALL_CLEAR: int(is_healthy and snapshot.health is Health.OK and AlarmBit.QUIET in any_alarm),
             MotorRegister.CONDITION: (codes.CONDITION_CODES | site_codes).get(
                 diagnosis.condition, codes.UNLISTED_CONDITION_CODE
             ),
             MotorRegister.REASON: codes.REASON_CODES[diagnosis.reason],
             MotorRegister.CONFIDENCE: _signed_word(diagnosis.confidence, scale=1000),
-            MotorRegister.THERMAL_STATE: codes.THERMAL_STATE_CODES[diagnosis.thermal_state],
-            MotorRegister.HEALTH: codes.HEALTH_CODES[state.status.health],
-            MotorRegister.PROBLEM: codes.PROBLEM_CODES[state.status.problem],
+            MotorRegister.THERMAL_STATE: codes.THERMAL_STATE_CODES[assessment.thermal_state],
+            MotorRegister.HEALTH: codes.HEALTH_CODES[snapshot.health],
+            MotorRegister.PROBLEM: codes.PROBLEM_CODES[assessment.problem],
             MotorRegister.HIGHEST_SEVERITY: codes.SEVERITY_CODES[_highest_severity(alarms, real_alarms)],
             MotorRegister.ANY_ALARM: any_alarm,
             MotorRegister.DIAGNOSIS_ALARM: _alarm_word(alarms, [DIAGNOSIS_ALARM]),
@@ -131,41 +119,42 @@ class RegisterMap:
         }
         for register, rule in enumerate(settings.rules, MotorRegister.FIRST_RULE):
             block[register] = _alarm_word(alarms, [rule])
-        return block | _temperature_registers(state.temperatures, settings.regions)
+        return block | _temperature_registers(assessment.observation, settings.regions)
 
     def _is_harmless(self, condition: str) -> bool:
         return self._config.describe(condition).severity is Severity.NONE
 
 
-def _temperature_registers(temperatures: TemperaturesMessage, regions: Collection[str]) -> dict[int, int]:
-    if temperatures.unit != "celsius":
+def _temperature_registers(observation: Observation | None, regions: Collection[str]) -> dict[int, int]:
+    if observation is None or not observation.scale.is_celsius:
         return {}
     celsius: dict[int, float] = {}
-    if frame := temperatures.regions.get(WHOLE_FRAME):
+    if frame := observation.regions.get(WHOLE_FRAME):
         celsius[MotorRegister.FRAME_MAX] = frame.max
         celsius[MotorRegister.FRAME_MEAN] = frame.mean
         celsius[MotorRegister.FRAME_MIN] = frame.min
     for index, name in enumerate(regions):
-        if region := temperatures.regions.get(name):
+        if region := observation.regions.get(name):
             register = MotorRegister.FIRST_REGION + 2 * index
             celsius[register], celsius[register + 1] = region.max, region.mean
     return {register: _signed_word(value, scale=10) for register, value in celsius.items()}
 
 
-def _alarm_word(alarms: AlarmsMessage, names: Collection[str]) -> AlarmBit:
-    states = [each.state for each in (*alarms.alarms, *alarms.cleared_unacknowledged) if each.alarm in names]
-    word = AlarmBit.STANDING if any(state.stands for state in states) else AlarmBit.QUIET
-    if any(state is not AlarmState.ACKNOWLEDGED for state in states):
+def _alarm_word(alarms: Mapping[str, AlarmStatus], names: Collection[str]) -> AlarmBit:
+    statuses = [alarms[name] for name in names if name in alarms]
+    word = AlarmBit.STANDING if any(each.state.stands for each in statuses) else AlarmBit.QUIET
+    if any(each.state not in (AlarmState.NORMAL, AlarmState.ACKNOWLEDGED) for each in statuses):
         word |= AlarmBit.UNACKNOWLEDGED
-    if any(name in alarms.shelved_until for name in names):
+    if any(each.shelved_until is not None for each in statuses):
         word |= AlarmBit.SHELVED
     if _highest_severity(alarms, names) is Severity.CRITICAL:
         word |= AlarmBit.CRITICAL
     return word
 
 
-def _highest_severity(alarms: AlarmsMessage, names: Collection[str]) -> Severity:
-    severities = (each.severity for each in alarms.alarms if each.alarm in names)
+def _highest_severity(alarms: Mapping[str, AlarmStatus], names: Collection[str]) -> Severity:
+    standing = (each.finding for name, each in alarms.items() if name in names and each.state.stands)
+    severities = (finding.severity for finding in standing if finding)
     return max(severities, key=lambda severity: severity.rank, default=Severity.NONE)
 
 

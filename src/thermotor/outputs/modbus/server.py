@@ -12,9 +12,10 @@ from pymodbus.pdu import ModbusPdu
 from pymodbus.server import ModbusTcpServer
 from pymodbus.simulator import DataType, SimData, SimDevice
 
-from thermotor.config.modbus import ModbusSettings
-from thermotor.config.root import Config
-from thermotor.outputs.modbus.register_map import Motor, RegisterMap
+from thermotor.config.base import Address
+from thermotor.config.root import MAX_MOTORS, Config
+from thermotor.domain.snapshot import Motor
+from thermotor.outputs.modbus.register_map import BLOCK_REGISTERS, RegisterMap
 from thermotor.system.listening import listen_on
 from thermotor.system.log import log_sparingly
 
@@ -27,23 +28,20 @@ _MAX_SILENCE_SECONDS = 600
 
 
 class ModbusServer:
-    """`run` is a thread's whole life. `stop` may be called from any other."""
+    """Answers on one port. `run` is a thread's whole life, and the rest may be called from any other."""
 
-    def __init__(
-        self,
-        settings: ModbusSettings,
-        config: Config,
-        motors: Mapping[str, Motor],
-        heartbeat: Callable[[], int],
-    ) -> None:
+    def __init__(self, address: Address, heartbeat: Callable[[], int]) -> None:
         """Takes the port at once, so that a clash stops the start and is not lost in a thread."""
-        address = settings.listen
         self._socket = listen_on(address, "modbus")
         self.address = address._replace(port=self._socket.getsockname()[1])
-        self._map = RegisterMap(config, settings.motors or tuple(config.motors), motors, heartbeat)
+        self._heartbeat = heartbeat
         self._stop = threading.Event()
         # Never released: whichever of `run` and `stop` comes first has to close the socket.
         self._socket_claim = threading.Lock()
+
+    def show(self, config: Config, motors: Mapping[str, Motor]) -> None:
+        """Call this before `run`, and again after a reload. Clients stay connected."""
+        self._map = RegisterMap(config, motors, self._heartbeat)
 
     def run(self) -> None:
         if self._socket_claim.acquire(blocking=False):
@@ -59,7 +57,8 @@ class ModbusServer:
     async def _serve(self) -> None:
         loop = asyncio.get_running_loop()
         loop.set_exception_handler(_log_failed_connection)
-        registers = SimData(0, count=self._map.register_count, datatype=DataType.REGISTERS, readonly=True)
+        # Room for the most motors allowed, since pymodbus cannot add registers when a reload adds a motor.
+        registers = SimData(0, count=(1 + MAX_MOTORS) * BLOCK_REGISTERS, datatype=DataType.REGISTERS, readonly=True)
         device = SimDevice(_ANY_UNIT_ID, simdata=[registers], action=self._refresh)
         server = ModbusTcpServer(device, trace_pdu=_refuse_all_but_reads, max_silence=_MAX_SILENCE_SECONDS)
         # pymodbus has no parameter for a socket that is already bound.
@@ -79,8 +78,11 @@ class ModbusServer:
         _written: object,
     ) -> ExcCodes | None:
         """pymodbus calls this once it has checked the addresses, and then answers from `registers`."""
+        register_map = self._map
+        if address + count > register_map.register_count:
+            return ExcCodes.ILLEGAL_ADDRESS
         try:
-            registers[address : address + count] = self._map.read(address, count)
+            registers[address : address + count] = register_map.read(address, count)
         except Exception:  # noqa: BLE001 (a supervision point)
             log_sparingly("modbus", "Modbus: a read failed unexpectedly.", traceback=True)
             return ExcCodes.DEVICE_FAILURE

@@ -12,7 +12,7 @@ from thermotor.domain.errors import BrokerError
 from thermotor.outputs.mqtt.client import connect
 from thermotor.outputs.mqtt.session import Session
 
-# MQTT does not mark the end of the retained messages.
+# MQTT does not mark the end of the retained messages, so this much silence counts as the end.
 _QUIET_SECONDS = 1.5
 _FLUSH_SECONDS = 15
 
@@ -32,7 +32,8 @@ def clear_topics(settings: MqttSettings, node: str, keep: Collection[str]) -> li
             while connection.received:
                 if (message := connection.received.popleft()).retain:
                     found_at = time.monotonic()
-                    topics += [message.topic] * (_is_ours(message, root) and message.topic not in keep)
+                    if _is_ours(message, root) and message.topic not in keep:
+                        topics.append(message.topic)
         session = Session(connection, None, root)
         for topic in topics:
             session.retain(topic, "")

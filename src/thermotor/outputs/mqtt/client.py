@@ -56,7 +56,7 @@ def connect(
 
 
 class Connection:
-    """paho's callbacks only note what happened and call `wake`: an exception in one would kill its thread."""
+    """A connected paho client. Its callbacks only queue what happened, since an exception would kill its thread."""
 
     def __init__(
         self,
@@ -90,7 +90,8 @@ class Connection:
         client.on_publish = lambda _client, _data, message_id, code, _: self._note(self.answers, (message_id, code))
         client.on_message = lambda _client, _data, message: self._note(self.received, message)
         client.username_pw_set(*settings.read_login(url))
-        client.ws_set_options(url.path + f"?{url.query}" * bool(url.query) if url.path else "/mqtt")
+        query = f"?{url.query}" if url.query else ""
+        client.ws_set_options(url.path + query if url.path else "/mqtt")
         if context := tls_context(settings):
             client.tls_set_context(context)
         if will_topic:
@@ -117,6 +118,10 @@ class Connection:
                 self._client.subscribe(topic, options=SubscribeOptions(qos=1, retainAsPublished=flag_live_retained))
             else:
                 self._client.subscribe(topic, qos=1)
+
+    def unsubscribe(self, topics: Iterable[str]) -> None:
+        for topic in topics:
+            self._client.unsubscribe(topic)
 
     def publish(self, topic: str, payload: str, *, retain: bool) -> int:
         """Send at QoS 1, and return the id that the answer will carry."""

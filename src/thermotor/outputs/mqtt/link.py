@@ -5,57 +5,28 @@ import logging
 import socket
 import threading
 import time
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from functools import partial
 from pathlib import Path
-from typing import Protocol
 
 from paho.mqtt.client import MQTTMessage
 
 from thermotor.config.outputs import MqttSettings
 from thermotor.config.root import Config
-from thermotor.domain.commands import Command, parse_command
+from thermotor.domain.commands import parse_command
 from thermotor.domain.errors import BrokerError, CommandError, ConfigError
-from thermotor.domain.messages import MotorState
+from thermotor.domain.rendering import render
+from thermotor.domain.snapshot import Motor
 from thermotor.outputs.mqtt.client import Connection, connect
-from thermotor.outputs.mqtt.home_assistant import discovery_messages
 from thermotor.outputs.mqtt.session import Session
+from thermotor.outputs.mqtt.topics import Topics
 from thermotor.store.journal import Journal
 from thermotor.system.backoff import Backoff
 from thermotor.system.log import log_sparingly
-from thermotor.system.parallel import giving_way
 
 _STABLE_AFTER_SECONDS = 30
 _FLUSH_SECONDS = 0.7
 # However a diagnosis flickers, one motor's state goes out no more often than this.
 _STATE_INTERVAL_SECONDS = 0.2
 _MAX_PAYLOAD_BYTES = 64 * 2**10
-
-
-class Motor(Protocol):
-    def state(self) -> MotorState: ...
-
-    def command(self, command: Command) -> object: ...
-
-    def receive_input(self, name: str, payload: bytes) -> None: ...
-
-
-def topics_in_use(settings: MqttSettings, config: Config) -> set[str]:
-    """The retained topics of a running daemon."""
-    root = settings.root_of(config.node)
-    return {f"{root}/availability", *_state_topics(root, config.motors), *_discovery(settings, config)}
-
-
-def _state_topics(root: str, motors: Iterable[str]) -> list[str]:
-    return [f"{root}/{motor}/{topic}" for motor in motors for topic in MotorState.model_fields]
-
-
-def _discovery(settings: MqttSettings, config: Config) -> dict[str, str]:
-    if not settings.home_assistant:
-        return {}
-    root = settings.root_of(config.node)
-    return discovery_messages(config, root, settings.home_assistant_prefix, settings.heartbeat_seconds)
 
 
 def _default_client_id(config: Config) -> str:
@@ -70,40 +41,27 @@ def _default_client_id(config: Config) -> str:
 
 
 class MqttLink:
-    """`run` is a thread's whole life. `notify` and `stop` may be called from any other."""
+    """Stays connected to one broker. `run` is a thread's whole life, and the rest may be called from any other."""
 
-    def __init__(
-        self,
-        settings: MqttSettings,
-        config: Config,
-        motors: Mapping[str, Motor],
-        outbox: Journal,
-        removed: Iterable[str],
-    ) -> None:
+    def __init__(self, settings: MqttSettings, config: Config, topics: Topics, outbox: Journal) -> None:
         self.connected = False
-        #: Off when a successor with the same broker takes over at once.
-        self.says_offline = True
         self._settings = settings
         self._root = settings.root_of(config.node)
         self._client_id = settings.client_id or _default_client_id(config)
-        self._discovery = _discovery(settings, config)
-        self._motors = motors
-        self._obsolete = dict.fromkeys(_state_topics(self._root, removed), "")
+        self._topics = topics
         self._outbox = outbox
         self._wake = threading.Event()
         self._stop = threading.Event()
-        self._changed = dict.fromkeys(motors, True)
-        self._handlers: dict[str, list[Callable[[MQTTMessage], None]]] = defaultdict(list)
-        for name, motor in motors.items():
-            if settings.commands:
-                self._handlers[f"{self._root}/{name}/command"].append(partial(_obey, motor))
-            for input_name, source in config.motors[name].inputs:
-                if source:
-                    self._handlers[source.topic].append(partial(_pass_input, motor, input_name))
+        self._changed: set[str] = set()
+
+    def publish(self, topics: Topics) -> None:
+        """Go over to a new configuration's topics, on the same connection."""
+        self._topics = topics
+        self._wake.set()
 
     def notify(self, motor: str) -> None:
         """Say that a motor has a new state or a new event."""
-        self._changed[motor] = True
+        self._changed.add(motor)
         self._wake.set()
 
     def stop(self) -> None:
@@ -130,15 +88,12 @@ class MqttLink:
         try:
             log_sparingly(self._root, "MQTT: connected to %s", self._settings.address, level=logging.INFO)
             self.connected = True
-            connection.subscribe(self._handlers)
             session = Session(connection, self._outbox, self._root)
-            for topic, payload in (self._discovery | self._obsolete).items():
-                session.retain(topic, payload)
             self._serve(connection, session, availability)
-            for motor in (motor for motor, changed in self._changed.items() if changed):
-                self._retain_state(session, motor)
-            if self.says_offline:
-                session.retain(availability, "offline")
+            for name, motor in self._topics.motors.items():
+                if name in self._changed:
+                    self._retain_state(session, name, motor)
+            session.retain(availability, "offline")
             session.flush(_FLUSH_SECONDS)
         except Exception:
             connection.publish(availability, "offline", retain=True)  # a clean disconnect discards the will
@@ -148,51 +103,64 @@ class MqttLink:
             connection.close()
 
     def _serve(self, connection: Connection, session: Session, availability: str) -> None:
+        applied: Topics | None = None
         heartbeat_due = 0.0
-        sent_at = dict.fromkeys(self._changed, 0.0)
+        sent_at: dict[str, float] = {}
         while not self._stop.is_set():
             self._wake.clear()
+            if (topics := self._topics) is not applied:
+                _apply(topics, applied, connection, session)
+                applied, heartbeat_due, sent_at = topics, 0.0, {}
             if len(connection.received) == connection.received.maxlen:
                 log_sparingly(self._root, "MQTT: commands or inputs come too fast, and the oldest are dropped")
             while connection.received:
-                self._dispatch(connection.received.popleft())
+                _dispatch(connection.received.popleft(), topics)
             now = time.monotonic()
             is_heartbeat = now >= heartbeat_due
-            due = [
-                motor
-                for motor, changed in self._changed.items()
-                if is_heartbeat or (changed and now - sent_at[motor] >= _STATE_INTERVAL_SECONDS)
-            ]
-            for motor in giving_way(due):
-                self._changed[motor], sent_at[motor] = False, now
-                self._retain_state(session, motor)
-                session.exchange()  # a motor at a time, and any new event first
+            for name, motor in topics.motors.items():
+                if is_heartbeat or (name in self._changed and now - sent_at[name] >= _STATE_INTERVAL_SECONDS):
+                    self._changed.discard(name)
+                    sent_at[name] = now
+                    self._retain_state(session, name, motor)
+                    session.exchange()  # after each motor, so that a new event does not wait for all of them
             if is_heartbeat:
                 # Last, so that whoever sees `online` finds the present state.
                 session.retain(availability, "online")
                 heartbeat_due = now + self._settings.heartbeat_seconds
-            held_back = session.exchange() or any(self._changed.values())
+            held_back = session.exchange() or any(name in self._changed for name in topics.motors)
             self._wake.wait(min(heartbeat_due - now, _STATE_INTERVAL_SECONDS / 2 if held_back else 1))
 
-    def _retain_state(self, session: Session, motor: str) -> None:
-        for topic, message in self._motors[motor].state():
-            session.retain(f"{self._root}/{motor}/{topic}", message.model_dump_json())
-
-    def _dispatch(self, message: MQTTMessage) -> None:
-        for handle in self._handlers.get(message.topic, ()):
-            try:
-                if len(message.payload) > _MAX_PAYLOAD_BYTES:
-                    raise CommandError(f"it is past the limit of {_MAX_PAYLOAD_BYTES:,} bytes")
-                handle(message)
-            except CommandError as error:
-                log_sparingly(message.topic, "MQTT: ignored a message on %s: %r", message.topic, str(error))
+    def _retain_state(self, session: Session, name: str, motor: Motor) -> None:
+        try:
+            for topic, message in render(motor.snapshot):
+                session.retain(f"{self._root}/{name}/{topic}", message.model_dump_json())
+        except Exception:  # noqa: BLE001 (a supervision point: the other motors' messages must still go out)
+            log_sparingly(name, "MQTT: the state of %s could not be sent", name, traceback=True)
 
 
-def _obey(motor: Motor, message: MQTTMessage) -> None:
-    if message.retain:
-        raise CommandError("a retained command would be repeated at each start, so it is never obeyed")
-    motor.command(parse_command(bytes(message.payload)))
+def _apply(new: Topics, old: Topics | None, connection: Connection, session: Session) -> None:
+    """Tell the broker what differs. `old` is None on a new connection."""
+    recipients, fixed = (old.recipients, old.fixed) if old else ({}, {})
+    connection.subscribe(topic for topic, each in new.recipients.items() if each != recipients.get(topic))
+    connection.unsubscribe(recipients.keys() - new.recipients.keys())
+    for topic in old.discovery - new.discovery if old else ():
+        session.retain(topic, "")
+    for topic, payload in new.fixed.items():
+        if payload != fixed.get(topic):
+            session.retain(topic, payload)
 
 
-def _pass_input(motor: Motor, name: str, message: MQTTMessage) -> None:
-    motor.receive_input(name, bytes(message.payload))
+def _dispatch(message: MQTTMessage, topics: Topics) -> None:
+    for recipient in topics.recipients.get(message.topic, ()):
+        motor = topics.motors[recipient.motor]
+        try:
+            if len(message.payload) > _MAX_PAYLOAD_BYTES:
+                raise CommandError(f"it is past the limit of {_MAX_PAYLOAD_BYTES:,} bytes")
+            if recipient.input_name:
+                motor.receive_input(recipient.input_name, bytes(message.payload))
+            elif message.retain:
+                raise CommandError("a retained command would be repeated at each start, so it is never obeyed")
+            else:
+                motor.command(parse_command(bytes(message.payload)))
+        except CommandError as error:
+            log_sparingly(message.topic, "MQTT: ignored a message on %s: %r", message.topic, str(error))

@@ -23,6 +23,8 @@ class _Sent(NamedTuple):
 
 
 class Session:
+    """Sends events and retained messages within the broker's window, and marks events as delivered."""
+
     def __init__(self, connection: Connection, outbox: Journal | None, root: str) -> None:
         self.refused_count = 0
         self._connection = connection
@@ -71,7 +73,7 @@ class Session:
 
     def _send_events(self, outbox: Journal, now: float) -> None:
         is_idle = not self._settling and not any(sent.outbox_position for sent in self._in_flight.values())
-        if is_idle:  # older events wait if they were refused, or if their file could not be read at the start
+        if is_idle:  # start from the oldest again, to pick up events that were refused or were loaded late
             self._last_position = 0
             if now >= self._retry_at:
                 self._refused_motors = set()

@@ -95,6 +95,7 @@ export async function motorPage(main, motor) {
       "Control link": status.control && (status.control.problem ?? "Working"),
       Baseline: status.baseline_loads ? `${status.baseline_loads} commissioned ${status.baseline_loads > 1 ? "loads" : "load"}` : "None yet",
       Model: status.model,
+      "Unclaimed state": status.unclaimed_state,
     });
     fill(
       details,

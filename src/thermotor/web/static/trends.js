@@ -8,7 +8,7 @@ const CHARTS = { celsius: "Hottest point, °C", levels: "Hottest point, in the c
 export function trends(motor) {
   const charts = h("div", { class: "stack" }, h("p", { class: "soft" }, "Loading…"));
   const images = Object.fromEntries(Object.entries(CHARTS).map(([kind, alt]) => [kind, h("img", { class: "chart", alt })]));
-  const period = choice({ hour: "Hour", day: "Day", month: "Month" }, () => redraw());
+  const period = choice({ hour: "Hour", day: "Day", month: "Month", year: "Year", two_years: "2 years" }, () => redraw());
 
   async function chart([kind, title]) {
     const width = Math.min(Math.max(charts.clientWidth, 200), 4000);

@@ -17,7 +17,7 @@ export const verdictDetail = ({ reason, title, confidence }) =>
 export const thermalState = ({ thermal_state }) => (thermal_state === "unknown" ? "Not known yet" : sentence(thermal_state));
 
 export const monitorHealth = (status) =>
-  status.message ?? status.storage_problem ?? (status.health === "ok" ? "Working" : "Starting");
+  status.message ?? status.storage_problem ?? { ok: "Working", maintenance_required: status.unclaimed_state }[status.health] ?? "Starting";
 
 // The alarms that call for attention now, worst first.
 export function calling({ alarms }) {
