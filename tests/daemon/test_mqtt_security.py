@@ -97,7 +97,8 @@ def test_clear_topics_removes_ours_and_nobody_elses(broker, daemon, subscribe, t
         daemon.configure(simulated(name=name), broker, mqtt="home_assistant = true").start()
         eventually(lambda name=name: subscriber.payloads(f"{name}/temperatures"))
 
-    assert len(thermotor("clear-topics", "-c", daemon.config).stdout.splitlines()) == 5
+    (cleared,) = thermotor("clear-topics", "-c", daemon.config).stdout.splitlines()
+    assert cleared.startswith("Cleared homeassistant/device/thermotor_line3_old")  # the daemon cleared the rest
     assert not [topic for topic in retained() if "old" in topic]
     assert len(retained() - others) == 6
     daemon.terminate()

@@ -18,6 +18,8 @@ _ACTS_SECONDS = ((HEALTHY, 6), (_FAULT, 11), (HEALTHY, 13))
 
 @dataclass(frozen=True, slots=True)
 class Scenario:
+    """What the demonstration plays, and the line that introduces it."""
+
     caption: str
     camera: dict[str, Any]
 
