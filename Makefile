@@ -41,6 +41,7 @@ model: $(VENV)
 	drawn=$$(mktemp -d) && trap 'rm -r "$$drawn"' EXIT && $(BIN)/python scripts/draw_simulation.py "$$drawn" && \
 	$(BIN)/thermotor train "$$drawn" --seed 0 --description "SIMULATION: knows only thermotor's drawn motor" \
 		-o src/thermotor/data/simulated.npz
+	$(BIN)/python scripts/train_general_forest.py
 
 pins:
 	rm -rf .venv && $(PYTHON) -m venv .venv && $(BIN)/pip install --quiet --editable '.[dev]'

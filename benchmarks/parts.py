@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from benchmarks.machine import one_core
-from tests.monitoring.plant import analyser_for
 from tests.serial_cameras.emulators import sensor_frame
 from thermotor import Model
 from thermotor.cameras.decoding import Decoder
@@ -15,8 +14,12 @@ from thermotor.cameras.serial import gy_mcu90640
 from thermotor.classifier.training import degradation
 from thermotor.config.cameras import CameraSettings
 from thermotor.config.profiles import profiles
+from thermotor.config.root import Config
+from thermotor.domain.observation import Plant
 from thermotor.domain.units import Unit
 from thermotor.imaging.frame import Frame
+from thermotor.pipeline.analysis import Analyser
+from thermotor.pipeline.motor import Pipeline
 from thermotor.simulation.standard import SimulatedMotor
 from thermotor.vision.features import extract_features
 from thermotor.vision.scene import measure_scene
@@ -120,15 +123,15 @@ def decoders(model, pictures):
 
 def regions(model, pictures):
     frames = [Frame.from_picture(cv2.resize(picture, (384, 288)), model.palette) for picture in pictures[::8]]
-    print("\nAnalysis and monitor at 384x288, with regions of a tenth of the picture that each have a rule")
+    print("\nThe pipeline at 384x288, with regions of a tenth of the picture that each have a rule")
     for count in (0, 8, 64):
         boxes = {f"r{n}": {"box": [n / 100, 0.3, n / 100 + 0.3, 0.63]} for n in range(count)}
         rules = {name: {"type": "level", "region": name, "unit": "levels", "warning": 250} for name in boxes}
-        analyser = analyser_for(model=model, regions=boxes, rules=rules)
-        monitor = analyser.new_monitor(0)
+        motor = {"camera": {"type": "files", "path": "unused"}, "regions": boxes, "rules": rules}
+        pipeline = Pipeline(Analyser(Config.model_validate({"motors": {"m": motor}}), "m", model), perf_counter())
 
-        def work(frame, analyser=analyser, monitor=monitor):
-            return monitor.observe(analyser.analyse(frame), perf_counter())
+        def work(frame, pipeline=pipeline):
+            return pipeline.step(pipeline.measure(frame), perf_counter(), Plant())
 
         print(f"{count:3} regions{milliseconds(work, frames):8.3f} ms")
 

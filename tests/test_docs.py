@@ -57,7 +57,8 @@ def test_every_key_and_no_other():
 def test_every_topic_and_field():
     kinds = {name: field.annotation for name, field in MotorState.model_fields.items()}
     kinds |= {"events": EventMessage, "command": Command}
-    documented = {topic[0]: set(fields) for topic, _, fields in rows(page("mqtt")) if topic[0] != "availability"}
+    topics = [row for row in rows(page("mqtt")) if row[0][0].startswith("MOTOR/")]
+    documented = {topic[0]: set(fields) for topic, _, fields in topics}
     assert documented == {
         f"MOTOR/{name}": kind.model_fields.keys() - {"schema_version", "time"} for name, kind in kinds.items()
     }

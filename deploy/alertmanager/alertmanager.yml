@@ -15,10 +15,6 @@ route:
   repeat_interval: 12h
 
 inhibit_rules:
-  # Both see the same fault, and the diagnosis names it.
-  - source_matchers: ['alertname="ThermotorMotorFault"', 'alarm="diagnosis"']
-    target_matchers: ['alertname="ThermotorMotorFault"', 'alarm="baseline"']
-    equal: [instance, motor]
   # The outbox grows because the broker is away.
   - source_matchers: ['alertname="ThermotorBrokerLost"']
     target_matchers: ['alertname="ThermotorOutboxGrowing"']

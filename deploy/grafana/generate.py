@@ -129,7 +129,7 @@ def motor() -> dashboard.Dashboard:
         ),
         label_tile(
             "Thermal state",
-            "From the last 20 minutes of the motor's heat.",
+            "Which way the motor's heat is going.",
             f"thermotor_thermal_state{{{this}}} == 1",
             "{{state}}",
             width=6,
@@ -164,6 +164,35 @@ def motor() -> dashboard.Dashboard:
             height=6,
         ),
         graph(
+            "Measured and expected",
+            "Each part, beside what the baseline expects of it. It needs regions with a part, and temperatures.",
+            "celsius",
+            {
+                "{{region}}": f"thermotor_part_measured_celsius{{{this}}}",
+                "{{region}} expected": f"thermotor_part_expected_celsius{{{this}}}",
+            },
+        ),
+        graph(
+            "Excess",
+            "How much hotter than expected each part is.",
+            "kelvin",
+            {"{{region}}": f"thermotor_part_excess_kelvin{{{this}}}"},
+        ),
+        graph(
+            "Time until critical",
+            "The forecast's range, for each part whose excess grows.",
+            "s",
+            {"{{region}} {{bound}}": f"clamp_min(thermotor_part_critical_timestamp_seconds{{{this}}} - time(), 0)"},
+        ),
+        graph(
+            "Learning",
+            "How far the baseline is. Its limits narrow as this rises.",
+            "percentunit",
+            {"learned": f"thermotor_learning_progress_ratio{{{this}}}"},
+        )
+        .min(0)
+        .max(1),
+        graph(
             "Temperatures",
             "Of each region, for a camera that gives temperatures.",
             "celsius",
@@ -171,7 +200,7 @@ def motor() -> dashboard.Dashboard:
         ),
         graph(
             "Conditions",
-            "The model's smoothed probabilities.",
+            "The smoothed probabilities.",
             "percentunit",
             {"{{condition}}": f"thermotor_condition_probability_ratio{{{this}}}"},
         )

@@ -3,18 +3,29 @@
 import json
 import os
 import pty
+import re
 import subprocess
+from dataclasses import fields
 from datetime import UTC, datetime, timedelta
+from itertools import product
 
 import cv2
+import numpy as np
 import pytest
 
-from tests.daemon.motors import files, simulated
+from tests.daemon.baselines import START, commissioned, save_pictures, write_commissioned
+from tests.daemon.motors import blind, files, simulated
 from tests.programs import THERMOTOR, eventually, playlist
+from thermotor.baseline.commissioning import Commissioning
+from thermotor.baseline.history import Inputs
 from thermotor.cameras.recordings import save_frame
+from thermotor.cli.commission import commission
+from thermotor.cli.live import install_baseline
+from thermotor.config.load import load_config
 from thermotor.domain.units import Unit
 from thermotor.imaging.frame import Frame
 from thermotor.simulation.standard import SimulatedMotor
+from thermotor.store.baselines import encode_baseline, parse_baseline, read_baseline
 
 COMMAND = "thermotor/line3/pump1/command"
 FAULTY = simulated(("fan_failure", 600))
@@ -123,7 +134,7 @@ def test_record_is_lossless_with_or_without_the_daemon(tmp_path, motor_images, d
 
 def test_a_running_daemon_takes_a_baseline_and_replay_uses_it(tmp_path, daemon, thermotor):
     config = ("--config", daemon.configure(simulated(), top='model = "bundled:surf"').start().config)
-    short = draw_recording(tmp_path / "short", ("healthy", 20))
+    short = draw_recording(tmp_path / "short", ("healthy", 2))
     assert "too little was seen" in thermotor("commission", short, *config, status=1).stderr
     for loads in (1, 2):
         thermotor("commission", draw_recording(tmp_path / str(loads), ("healthy", 50)), *config)
@@ -133,6 +144,85 @@ def test_a_running_daemon_takes_a_baseline_and_replay_uses_it(tmp_path, daemon, 
     (event, *_) = json_lines(thermotor("replay", day, "--json", *config))
     assert (event["alarm"], event["event"], event["elapsed_seconds"]) == ("baseline", "raised", 620)
     assert event["time"] == "2027-01-01T00:10:40.000Z"
+
+
+@pytest.mark.parametrize("with_daemon", [False, True])
+def test_record_keeps_the_inputs_and_replay_reads_them(tmp_path, broker, daemon, subscribe, thermotor, with_daemon):
+    subscribe(broker).client.publish("plc/speed", "62.5", 1, retain=True).wait_for_publish()
+    daemon.configure(simulated(more='[motors.pump1.inputs.speed_percent]\ntopic = "plc/speed"'), broker)
+    if with_daemon:
+        daemon.start()
+    options = ("-o", tmp_path, "--interval-seconds", 0.1, "-c", daemon.config)
+    eventually(
+        lambda: (
+            thermotor("record", "--label", "healthy", "--minutes", 0.01, *options)
+            and ",,,62.5," in (tmp_path / "healthy/inputs.csv").read_text()
+        )
+    )
+    assert "speed_percent" in thermotor("replay", tmp_path / "healthy").stdout
+
+
+def test_replay_learns_reads_inputs_counts_gaps_and_changes_no_file(tmp_path, daemon, thermotor):
+    motor, folder = SimulatedMotor((160, 120), condition="healthy"), tmp_path / "days"
+    for day in range(3):
+        save_pictures(folder, (motor.picture() for _ in range(24)), 600, START + timedelta(days=day))
+    config = ("--config", daemon.configure(simulated(), top='model = "bundled:surf"').config)
+    printed = thermotor("replay", folder, *config).stdout
+    assert "Inputs: none. Gaps without pictures: 2.\n72 frames, 600 s apart. Events: 0." in printed
+    assert re.search(r"Learning got to 2\d%. The condition at the end: healthy.\n$", printed)
+    assert not (daemon.folder / "state").exists()
+
+    times = (START + timedelta(minutes=10 * row) for row in range(3 * 144))
+    rows = (f"{time.isoformat()},{130 if time.day == 3 else 80}\n" for time in times)
+    (folder / "inputs.csv").write_text("time,load_percent\n" + "".join(rows))
+    (event, *_) = json_lines(thermotor("replay", folder, "--json", *config))
+    assert (event["event"], event["condition"], event["time"][:10]) == ("raised", "overload", "2027-01-03")
+
+
+def test_live_commissioning_takes_its_minutes_with_or_without_the_daemon(daemon, thermotor):
+    options = ("--minutes", 0.1, "-c", daemon.configure(simulated()).config)
+    thermotor("commission", *options)
+    daemon.start()
+    thermotor("commission", *options)
+    assert daemon.api("motors/pump1")["status"]["baseline_loads"] == 2
+
+
+def test_ctrl_c_keeps_what_commissioning_has_learned(daemon, monkeypatch):
+    motor, observe = SimulatedMotor(condition="healthy"), Commissioning.observe
+
+    def observe_until_interrupted(learner, *arguments):
+        observe(learner, *arguments)
+        if learner.warm_seconds > 100:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Commissioning, "observe", observe_until_interrupted)
+    folder = save_pictures(daemon.folder / "healthy", (motor.picture() for _ in range(20)), 20)
+    commission(folder, daemon.configure(simulated()).config)
+    assert read_baseline(daemon.folder / "state/line3.pump1.baseline.json").baseline.commissionings == 1
+
+
+def test_the_daemon_takes_the_largest_baseline(daemon):
+    baseline, rng = parse_baseline(commissioned(), "a test"), np.random.default_rng(0)
+    for given in product((False, True), repeat=3):
+        baseline.pattern_for(Inputs(*given))
+    for model in baseline.patterns.values():
+        for array in (getattr(model, each.name) for each in fields(model)):
+            if isinstance(array, np.ndarray) and array.size > 4000:  # noise, which does not compress
+                array += rng.random(array.shape, np.float32)
+    assert len(encode_baseline(baseline)) > 4 * 2**20
+    install_baseline(load_config(daemon.configure(blind()).start().config), "pump1", baseline)
+    assert daemon.get("/api/motors/pump1/baseline") == encode_baseline(baseline)
+
+
+def test_commissioning_is_undone_by_its_previous_file_and_a_reload(daemon, thermotor):
+    path = write_commissioned(daemon.folder / "state/line3.pump1.baseline.json")
+    daemon.configure(simulated()).start()
+    recording = draw_recording(daemon.folder / "healthy", ("healthy", 10))
+    assert "K over its background" in thermotor("commission", recording, "-c", daemon.config).stdout
+    assert daemon.api("motors/pump1")["status"]["baseline_loads"] == 2
+    path.write_bytes(path.with_suffix(".previous.json").read_bytes())
+    daemon.reload()
+    assert daemon.api("motors/pump1")["status"]["baseline_loads"] == 1
 
 
 def test_replay_from_a_terminal_into_a_file_keeps_its_events(motor_images):

@@ -169,16 +169,17 @@ def test_check_tries_the_camera_and_the_broker(tmp_path, broker, daemon, thermot
     ]
 
 
-def test_the_demo_shows_a_fault_come_and_go(thermotor):
+def test_the_demo_learns_a_motor_and_names_and_forecasts_its_fault(thermotor):
     output = thermotor("demo").stdout
     story = [
         "SIMULATION",
         "mosquitto_sub",
         "/metrics",
         "Web page",
-        "healthy",
-        "fan_failure",
-        "alarm raised",
+        "still being learned",
+        "  healthy",
+        "alarm raised: bearing_drive_end",
+        "K a day, critical in",
         "alarm cleared",
     ]
     positions = [output.index(words) for words in story]

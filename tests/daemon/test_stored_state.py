@@ -65,7 +65,7 @@ def test_a_renamed_motor_is_reported_and_adopts_its_state(broker, daemon, subscr
     assert (state["status"]["baseline_loads"], state["status"]["unclaimed_state"]) == (1, None)
     assert daemon.api("motors/new/trends/hour")["celsius/frame"]
     assert {motor: len(paths) for motor, paths in baseline_files(daemon.folder / "state", "line3").items()} == {
-        "new": 3
+        "new": 4  # with the spare
     }
     eventually(lambda: subscriber.payloads("new/events") and subscriber.latest("old/alarms") == "")
     events = {(event["seq"], event["motor"], event["event"]) for event in subscriber.payloads("/events")}

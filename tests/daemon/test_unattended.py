@@ -8,11 +8,10 @@ from datetime import datetime
 
 import cv2
 
+from tests.daemon.baselines import write_commissioned
 from tests.daemon.chaos import survive_kills
 from tests.daemon.motors import simulated
-from tests.monitoring.bench import Bench
 from tests.programs import HOST, THERMOTOR, Mosquitto, Program, eventually, fake_clock
-from thermotor.store.baselines import write_baseline
 
 FAULTY = simulated(("fan_failure", 600))
 
@@ -153,7 +152,7 @@ def test_the_journal_gets_priorities(daemon):
 
 def test_a_reload_retires_a_removed_motor_and_a_removed_baseline(broker, daemon, subscribe):
     subscriber, baseline = subscribe(broker), daemon.folder / "state/line3.pump2.baseline.json"
-    write_baseline(baseline, Bench().learn(920).baseline())
+    write_commissioned(baseline)
     daemon.configure(FAULTY + simulated(name="pump2"), broker).start()
     eventually(lambda: kinds(subscriber) and subscriber.latest("pump2/status").get("baseline_loads"))
     baseline.unlink()
@@ -161,6 +160,17 @@ def test_a_reload_retires_a_removed_motor_and_a_removed_baseline(broker, daemon,
     eventually(lambda: subscriber.latest("pump2/status")["baseline_loads"] == 0)
     eventually(lambda: kinds(subscriber) == ["raised", "cleared"] and subscriber.latest("pump1/alarms") == "")
     assert "removed" in subscriber.latest("/events")["note"]
+
+
+def test_what_was_learned_is_saved_when_a_motor_is_removed_and_at_a_stop(daemon):
+    def saved():
+        return sorted(path.name.split(".")[1] for path in daemon.folder.glob("state/*.baseline.json"))
+
+    daemon.configure(simulated() + simulated(name="pump2")).start()
+    eventually(lambda: all(daemon.metric("thermotor_learning_progress_ratio", motor=f"pump{n}") for n in (1, 2)))
+    daemon.configure(simulated()).reload()
+    assert saved() == ["pump2"]
+    assert (daemon.terminate(), saved()) == (0, ["pump1", "pump2"])
 
 
 def test_recording_goes_on_through_a_restart(running, daemon):

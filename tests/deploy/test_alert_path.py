@@ -78,13 +78,14 @@ def test_one_cause_calls_once_and_silences_nothing_else(alertmanager, webhook):
     called = [
         fault("a", "pump1", "diagnosis"),
         fault("a", "pump1", "bearing"),
+        fault("a", "pump1", "baseline"),
         fault("a", "pump2", "baseline"),
         fault("b", "pump1", "baseline"),
         {"alertname": "ThermotorDaemonDown", "instance": "a"},
         {"alertname": "ThermotorBrokerLost", "instance": "a"},
         {"alertname": "ThermotorOutboxGrowing", "instance": "b"},
     ]
-    quiet = [fault("a", "pump1", "baseline"), {"alertname": "ThermotorOutboxGrowing", "instance": "a"}]
+    quiet = [{"alertname": "ThermotorOutboxGrowing", "instance": "a"}]
     alertmanager.fire(*called, *quiet)
 
     eventually(lambda: all(webhook.alerts(**labels) for labels in called))

@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 
 import pytest
 
+from tests.daemon.baselines import PARTS, write_commissioned
 from tests.daemon.motors import simulated
 from tests.deploy.shipped import DEPLOY, output_of
 from tests.programs import HOST, Thermotor, eventually
@@ -14,6 +15,8 @@ FLEET, MOTOR = (json.loads((FOLDER / name).read_text()) for name in ("fleet.json
 # As a regular expression, the first name would match the second.
 NAME, LOOKALIKE = "насос.1", "насос-1"
 NEEDS_A_SERIAL_CAMERA = "Camera's sensor"
+NEEDS_A_TREND = "Time until critical"
+NEED_MORE = {NEEDS_A_SERIAL_CAMERA, NEEDS_A_TREND, "Measured and expected", "Excess"}
 
 
 def shown(panel, value):
@@ -104,9 +107,9 @@ def test_every_query_finds_its_data_and_none_is_green_without(running, broker, p
         (there, NAME): "Critical",
     }
     eventually(lambda: fleet.motor_tiles("Motors") == tiles)
-    eventually(lambda: faulty.empty_panels() == {NEEDS_A_SERIAL_CAMERA})
+    eventually(lambda: faulty.empty_panels() == NEED_MORE)
     assert fleet.empty_panels() == set()
-    eventually(lambda: healthy.empty_panels() == {NEEDS_A_SERIAL_CAMERA, "Standing alarms"})
+    eventually(lambda: healthy.empty_panels() == {*NEED_MORE, "Standing alarms"})
     assert healthy.motor_tiles("State") == {(here, NAME): "Healthy"}
     assert healthy.green_panels() == {"State", "History"}
     assert faulty.green_panels() == set()
@@ -119,3 +122,12 @@ def test_every_query_finds_its_data_and_none_is_green_without(running, broker, p
     eventually(lambda: fleet.motor_tiles("Motors") == tiles)
     assert healthy.green_panels() == set()
     assert View(FLEET, prometheus, instance=here).green_panels() == set()
+
+
+def test_a_commissioned_motor_that_no_model_knows_is_green_and_has_its_parts(prometheus, daemon):
+    write_commissioned(daemon.folder / "state/line3.pump1.baseline.json")
+    prometheus.start(daemon.port)
+    daemon.configure(simulated(fps=5, more=PARTS), top='model = "bundled:surf"').start()
+    view = View(MOTOR, prometheus, instance=f"{HOST}:{daemon.port}", motor="pump1")
+    eventually(lambda: view.green_panels() == {"State", "History"})
+    eventually(lambda: view.empty_panels() == {NEEDS_A_SERIAL_CAMERA, NEEDS_A_TREND, "Standing alarms"})

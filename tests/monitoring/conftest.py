@@ -1,6 +1,6 @@
 import pytest
 
-from tests.monitoring.plant import Laboratory
+from tests.monitoring.laboratory import Laboratory
 
 
 @pytest.fixture(scope="session")

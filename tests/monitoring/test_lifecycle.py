@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from thermotor.domain.conditions import Severity
 from thermotor.domain.events import AlarmState, AlarmStatus, Finding
-from thermotor.monitoring.debounce import Debouncer
 from thermotor.monitoring.lifecycle import Alarm
 
 MILD = Finding("mild", Severity.WARNING, "", "")
@@ -70,35 +69,3 @@ def test_a_subscriber_who_counts_raises_and_clears_knows_what_stands(latching, i
             assert stands == {"raised": False, "changed": True, "cleared": True}.get(event.kind, stands)
             stands = {"raised": True, "cleared": False}.get(event.kind, stands)
         assert alarm.status.state.stands == stands
-
-
-@given(st.lists(st.tuples(st.sampled_from([None, MILD, SEVERE]), st.integers(1, 6)), max_size=60))
-def test_a_debouncer_turns_exactly_when_the_dwell_has_passed(steps):
-    debouncer, now, since = Debouncer(), 0, None
-    for finding, seconds in steps:
-        now += seconds
-        stood = debouncer.standing is not None
-        since = None if (finding is not None) == stood else since or now
-        debouncer.propose(finding, 10, seconds)
-        turned = (debouncer.standing is not None) != stood
-        assert turned == (since is not None and now - since >= 10)
-        since = None if turned else since
-
-
-def test_a_worse_fault_whose_class_wavers_still_raises_the_severity():
-    debouncer = Debouncer()
-    debouncer.propose(MILD, 0, 0)
-    for condition in ("a", "b", "a", "b"):
-        debouncer.propose(Finding(condition, Severity.CRITICAL, "", ""), 10, 4)
-    assert debouncer.standing.severity is Severity.CRITICAL
-
-
-def test_a_pause_adds_nothing_to_a_dwell_and_a_long_one_voids_it():
-    for pause_seconds, standing in ((60, MILD), (600, None)):
-        debouncer = Debouncer()
-        debouncer.propose(MILD, 10, 1)
-        debouncer.propose(MILD, 10, 8)
-        debouncer.pause(pause_seconds)
-        assert debouncer.standing is None
-        debouncer.propose(MILD, 10, 2)
-        assert debouncer.standing == standing

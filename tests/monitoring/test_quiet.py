@@ -1,64 +1,53 @@
 """A healthy motor raises nothing, under default settings. All of this is simulation."""
 
-from dataclasses import replace
+import math
+from itertools import groupby
 
 import numpy as np
 import pytest
 
-from tests.monitoring.plant import HOUR, MINUTE, Run, busy_hall, work_for_days
+from tests.monitoring.bench import KNOWN, STRANGER, Bench
+from tests.monitoring.rig import DAY, HOUR, MINUTE
+from thermotor.baseline.thermal_state import ThermalTrend
+from thermotor.domain.observation import Plant
 
 
-def without_the_pattern_check(observation):
-    return replace(observation, diagnosis=replace(observation.diagnosis, part_heat_ratio=0))
-
-
-def test_thirty_days_of_starts_and_stops(lab):
-    assert work_for_days(Run(lab, share=0), 30, np.random.default_rng(1)).told() == []
-
-
-def test_thirty_days_of_loads_weather_and_passers_by_with_a_baseline(lab):
-    run = Run(lab, share=0, baseline=lab.baseline(1, 1.8, 2.6))
-    work_for_days(run, 30, np.random.default_rng(2), loads=(0.7, 1, 1.4, 1.8, 2.2, 2.6), scene=busy_hall)
-    assert run.told() == []
-
-
-def test_a_start_and_a_stop_at_fifty_frames_a_second(lab):
-    run = Run(lab, interval_seconds=0.02, share=0)
-    assert run.go(40 * MINUTE, towards=1, time_constant=480).go(30 * MINUTE, towards=0, time_constant=480).told() == []
-
-
-@pytest.mark.parametrize("minutes", [5, 12, 25, 40])
-@pytest.mark.parametrize("share", [0, 0.2, 0.5, 0.8, 0.9, 1])
-def test_the_thermal_state_alone_suffices_wherever_the_daemon_starts(lab, minutes, share):
-    for first, second in ((1, 0), (0, 1)):
-        run = Run(lab, share=share, edit=without_the_pattern_check)
-        for target in (first, second):
-            run.go(5 * minutes * MINUTE, towards=target, time_constant=minutes * MINUTE)
-        assert run.told() == []
-
-
-@pytest.mark.parametrize(("on", "off"), [(1, 1), (1, 3), (4, 1), (5, 5), (10, 10), (3, 20)])
-def test_short_runs_that_hold_the_motor_at_part_heat(lab, on, off):
-    run = Run(lab, share=on / (on + off))
-    while run.now < 4 * HOUR:
-        run.go(on * MINUTE, towards=1, time_constant=40 * MINUTE).go(off * MINUTE, towards=0, time_constant=40 * MINUTE)
-    assert run.told("diagnosis") == []
+@pytest.mark.parametrize("is_commissioned", [False, True])
+def test_a_day_of_starts_stops_and_loads_with_a_model_and_a_baseline(is_commissioned):
+    bench, rng = Bench(condition="stopped"), np.random.default_rng(is_commissioned)
+    if is_commissioned:
+        bench.commission()
+    while bench.now < DAY:
+        for condition in ("healthy", "healthy", "stopped"):
+            seconds = math.exp(rng.uniform(math.log(3 * MINUTE), math.log(3 * HOUR)))
+            bench.go(seconds, condition, load=rng.uniform(0.5, 1.1), every=90)
+    assert bench.told() == []
+    assert bench.go(HOUR, every=90).diagnosis.condition == "healthy"
 
 
 @pytest.mark.parametrize("minutes", [5, 40])
-def test_the_thermal_state_follows_a_cycle(lab, minutes):
-    run, states = Run(lab, share=0), []
-    for target in (0, 1, 0):
-        for _ in range(7 * minutes + 25):
-            run.go(MINUTE, towards=target, time_constant=minutes * MINUTE)
-            states.append(run.monitor.thermal.state)
-            if 0.15 < run.share < 0.7:
-                assert run.monitor.diagnosis.condition in ("unknown", "healthy")
-    lasting = [state for index, state in enumerate(states) if states[index : index + 8] == [state] * 8]
-    assert [state for index, state in enumerate(lasting) if lasting[index - 1 : index] != [state]] == [
-        "stopped",
-        "warming",
-        "steady",
-        "cooling",
-        "stopped",
-    ]
+def test_a_start_and_a_stop_of_a_quick_and_a_slow_motor(minutes):
+    bench = Bench(condition="stopped", learns=False)
+    bench.time_constant_seconds = minutes * MINUTE
+    for condition in ("healthy", "stopped", "healthy"):
+        bench.go(4 * minutes * MINUTE, condition, every=2 * minutes)
+    assert bench.told() == []
+
+
+@pytest.mark.parametrize("model", [KNOWN, STRANGER])
+def test_a_motor_that_nobody_commissioned_comes_to_read_healthy(model):
+    bench = Bench(model).go(HOUR, every=30)
+    assert (bench.told(), bench.diagnosis.condition) == ([], "healthy")
+
+
+@pytest.mark.parametrize("every", [0.02, 60, 600])
+def test_the_thermal_state_follows_a_cycle_at_any_frame_rate(every):
+    trend, rng, rise, now, states = ThermalTrend(), np.random.default_rng(0), 0.0, 0.0, []
+    spell_seconds, time_constant = (HOUR, 5 * MINUTE) if every < 1 else (4 * HOUR, 30 * MINUTE)
+    plant, kept = Plant(), math.exp(-every / time_constant)
+    for target in (0, 25, 0):
+        for noise in rng.normal(0, 0.05, round(spell_seconds / every)).tolist():
+            now, rise = now + every, target + (rise - target) * kept
+            states.append(trend.observe(now, rise + noise, 1.5, plant, None))
+    lasting = (state for state, spell in groupby(states) if len(list(spell)) * every > max(5 * MINUTE, 3 * every))
+    assert [state for state, _ in groupby(lasting)] == ["stopped", "warming", "steady", "cooling", "stopped"]

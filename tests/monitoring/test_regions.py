@@ -2,12 +2,14 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from tests.monitoring.bench import Bench
-from tests.monitoring.plant import analyser_for
+from tests.monitoring.bench import STRANGER, Bench
+from tests.monitoring.rig import analyser_for
 from thermotor.config.regions import RegionSettings, Shape
 from thermotor.domain.observation import Plant
 from thermotor.domain.radiometry import correct_emissivity
-from thermotor.domain.units import Scale
+from thermotor.domain.units import Unit
+from thermotor.imaging.frame import Frame
+from thermotor.imaging.palette import named_palette
 from thermotor.vision.regions import Layout
 
 RAMP = np.arange(100, dtype=np.float32).reshape(10, 10)
@@ -23,9 +25,7 @@ def left_at(celsius):
 
 
 def with_rule(**rule):
-    return Bench(
-        "bundled:surf", regions=CORNERS, rules={"r": {"region": "left", **rule}}, alarm={"bad_view_after_seconds": 9e6}
-    )
+    return Bench(STRANGER, regions=CORNERS, rules={"r": {"region": "left", **rule}})
 
 
 def test_boxes_and_polygons_hold_the_pixels_whose_centres_are_inside():
@@ -34,7 +34,9 @@ def test_boxes_and_polygons_hold_the_pixels_whose_centres_are_inside():
         "triangle": RegionSettings(polygon=((0, 0), (0.35, 0), (0, 0.35))),
         "speck": RegionSettings(box=(0.71, 0.71, 0.72, 0.72)),
     }
-    readings = Layout(RAMP.shape, regions, []).measure(RAMP, Scale("celsius", 2, 100))
+    dali = named_palette("dali")
+    frame = Frame(RAMP, Unit.LEVELS, dali, span_celsius=(100, 100 + 2 * dali.top_level))
+    readings = Layout(RAMP.shape, regions, []).measure(frame)
     assert {name: (each.min, each.mean, each.max) for name, each in readings.items()} == {
         "frame": (100, 199, 298),
         "box": (124, 136, 148),
@@ -49,9 +51,12 @@ def test_a_mask_hides_an_overlay_from_regions_and_from_the_model():
         field[:30, 240:] = 300
         return field
 
-    assert Bench().go(4, edit=overlay).monitor.diagnosis.condition == "unknown"
-    masked = Bench(masks={"clock": {"box": [0.75, 0, 1, 0.125]}}).go(4, edit=overlay).monitor
-    assert (masked.diagnosis.condition, masked.observation.regions["frame"].max < 50) == ("healthy", True)
+    assert Bench().go(4, edit=overlay).diagnosis.condition == "unknown"
+    masked = Bench(masks={"clock": {"box": [0.75, 0, 1, 0.125]}}).go(4, edit=overlay)
+    assert (masked.diagnosis.condition, masked.pipeline.observation.measurement.regions["frame"].max < 50) == (
+        "healthy",
+        True,
+    )
     assert Layout(RAMP.shape, {}, [Shape(box=(0, 0.8, 1, 1))]).unmask(RAMP)[9].tolist() == RAMP[7].tolist()
 
 
@@ -87,7 +92,7 @@ def test_a_level_has_two_limits_a_dwell_and_hysteresis():
 )
 def test_other_rules(rule, quiet, loud):
     bench = Bench(
-        "bundled:surf",
+        STRANGER,
         regions=CORNERS,
         rules={"r": {"region": "left", **rule}},
         inputs={"ambient_celsius": {"topic": "t"}},
@@ -139,7 +144,7 @@ def test_a_limit_that_the_span_hides_is_refused_with_emissivity_in_mind():
 
 def test_a_rate_is_found_at_one_frame_a_minute():
     bench = with_rule(type="rate", warning=2)
-    bench.go(900, interval_seconds=60, edit=lambda field: left_at(23 + bench.now / 12)(field))
+    bench.go(900, every=60, edit=lambda field: left_at(23 + bench.now / 12)(field))
     assert bench.told() == [("r", "raised", "rate")]
 
 

@@ -44,10 +44,10 @@ def snapshot(
         problem=problem,
         has_frames=True,
         alarms=statuses,
-        observation=SimpleNamespace(scale=Scale(unit), regions=regions),  # all that outputs read of one
-        fault_chance=0,
-        baseline_loads=0,
-        conditions={name: describe_condition(name) for name in conditions},
+        measurement=SimpleNamespace(scale=Scale(unit), regions=regions),  # all that outputs read of one
+        conditions=conditions,
+        describe=describe_condition,
+        parts={},
         model_description="",
     )
     return MotorSnapshot(assessment)
@@ -58,7 +58,7 @@ def snapshot_without_frames():
         diagnosis=Diagnosis.unknown(Reason.NO_FRAMES),
         thermal_state=ThermalState.UNKNOWN,
         has_frames=False,
-        observation=None,
+        measurement=None,
     )
     return MotorSnapshot(assessment)
 

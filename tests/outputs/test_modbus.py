@@ -11,6 +11,7 @@ import pytest
 from pydantic import ValidationError
 from pymodbus.client import ModbusTcpClient
 
+from tests.daemon.baselines import write_commissioned
 from tests.daemon.motors import simulated
 from tests.outputs import alarm, configuration, snapshot, snapshot_without_frames
 from tests.programs import HOST, REPOSITORY, eventually, free_port
@@ -137,7 +138,7 @@ def test_extreme_temperatures_do_not_wrap(plant, celsius, word):
     [
         {"condition": "fan_failure"},
         {"condition": "unknown"},
-        {"problem": Problem.UNFAMILIAR},
+        {"problem": Problem.MOVED},
         {"alarms": [alarm("hot", "acknowledged")]},
     ],
 )
@@ -165,6 +166,14 @@ def test_a_test_alarm_shows_only_in_its_own_register(plant):
 @pytest.mark.parametrize(("condition", "code"), [("fan_failure", 11), ("belt_slip", 1000), ("wet", 1001), ("odd", 999)])
 def test_a_sites_own_conditions_have_codes(plant, condition, code):
     assert plant.block(snapshot(condition=condition))[MotorRegister.CONDITION] == code
+
+
+def test_a_sites_condition_keeps_its_code_when_a_general_one_has_its_name(plant):
+    def code(condition, conditions):
+        return plant.block(snapshot(condition=condition, conditions=conditions))[MotorRegister.CONDITION]
+
+    assert [code(each, ("healthy", "overload", "wet")) for each in ("overload", "wet", "hot_spot")] == [1000, 1001, 30]
+    assert code("overload", ("healthy",)) == 38
 
 
 def test_the_layout_shows_when_registers_change_their_meaning(plant, serve):
@@ -249,6 +258,23 @@ def test_the_port_is_held_from_construction_until_stop():
     first.stop()
     first.run()
     ModbusServer(*arguments).stop()
+
+
+def test_a_commissioned_motor_that_no_model_knows_is_all_clear_until_a_finding_is_pending(daemon):
+    port, top = free_port(), 'model = "bundled:surf"'
+    for motor in ("well", "ill"):
+        write_commissioned(daemon.folder / f"state/line3.{motor}.baseline.json")
+    motors = (
+        simulated(name="well") + simulated(("bearing_hot", 600), name="ill", raise_after=600) + simulated(name="new")
+    )
+    daemon.configure(f'[modbus]\nlisten = "{HOST}:{port}"\n' + motors, top=top).start()
+    with ModbusTcpClient(HOST, port=port, timeout=30) as client:
+
+        def read():
+            addresses = (number * BLOCK_REGISTERS + MotorRegister.ALL_CLEAR for number in (1, 2, 3))
+            return [client.read_holding_registers(address, count=3).registers for address in addresses]
+
+        daemon.wait_until(lambda: read() == [[1, 1, 1], [0, 2, 18], [0, 2, 17]])
 
 
 def test_a_plc_sees_the_real_daemons_fault(daemon):

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 import pytest
 
+from tests.daemon.baselines import save_pictures, with_spot
 from tests.daemon.motors import blind
 from tests.programs import eventually, fake_clock
 
@@ -121,6 +122,22 @@ def test_check_changes_no_file(start, daemon, thermotor):
     thermotor("check", "--offline", "-c", daemon.config)
     contents = [{path.name: path.read_bytes() for path in (each / "state").iterdir()} for each in (daemon.folder, HERE)]
     assert contents[0] == contents[1]
+
+
+def test_the_baseline_is_migrated_and_its_file_is_kept(start, daemon):
+    start()
+    state, name = daemon.folder / "state", "line3.steady.baseline.json"
+    assert json.loads((state / name).read_bytes())["format_version"] == 2
+    assert (state / "line3.steady.baseline.previous.json").read_bytes() == (HERE / "state" / name).read_bytes()
+
+
+@pytest.mark.parametrize(("kelvin", "expected"), [(0, []), (15, [("baseline", "raised", "hot_spot")])])
+def test_the_migrated_baseline_protects_from_the_first_frame(thermotor, tmp_path, kelvin, expected):
+    picture, rng = with_spot(np.load(HERE / "steady_frame.npz")["celsius"], kelvin), np.random.default_rng(0)
+    folder = save_pictures(tmp_path / "frames", (picture + rng.normal(0, 0.05, picture.shape) for _ in range(60)), 15)
+    result = thermotor("replay", folder, "--baseline", HERE / "state/line3.steady.baseline.json", "--json")
+    events = map(json.loads, result.stdout.splitlines())
+    assert [(each["alarm"], each["event"], each["condition"]) for each in events] == expected
 
 
 def test_the_model_knows_the_steady_motor(thermotor, tmp_path):

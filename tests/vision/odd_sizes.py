@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from thermotor.domain.units import Scale
+from thermotor.domain.units import Unit
+from thermotor.imaging.frame import Frame
 from thermotor.imaging.palette import named_palette
 from thermotor.vision.features import FeatureSettings, extract_features
 from thermotor.vision.regions import Layout
@@ -22,7 +23,7 @@ def main():
         named_palette("dali").stray_ratio(picture)
         levels = named_palette("dali").levels(picture)
         measure_scene(levels)
-        Layout(levels.shape, {}, []).measure(levels, Scale("levels"))
+        Layout(levels.shape, {}, []).measure(Frame(levels, Unit.LEVELS))
     for rows, columns in [
         (slice(None), slice(None)),
         (slice(30), slice(30)),

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from thermotor.domain.observation import Pose
-from thermotor.domain.units import Scale
+from thermotor.domain.units import Unit
+from thermotor.imaging.frame import Frame
 from thermotor.vision.heat_map import cut_heat_map, paste_heat_map
 from thermotor.vision.regions import Layout
 from thermotor.vision.shrinking import median_3x3, scale
@@ -39,7 +40,7 @@ def test_a_heat_map_pasted_back_lies_where_it_was_cut():
 
 @given(st.integers(1, 90), st.integers(1, 90))
 def test_region_statistics_are_numpys(height, width):
-    field = noise(height, width)
-    reading = Layout(field.shape, {}, []).measure(field, Scale("levels"))["frame"]
+    field = 100 + noise(height, width) / 200  # so faint that no pixel looks stuck
+    reading = Layout(field.shape, {}, []).measure(Frame(field, Unit.LEVELS))["frame"]
     assert (reading.min, reading.mean, reading.max) == pytest.approx((field.min(), field.mean(), field.max()), abs=1e-3)
     assert field[int(reading.hottest[1] * height), int(reading.hottest[0] * width)] == field.max()

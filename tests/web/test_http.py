@@ -121,4 +121,4 @@ def test_trends_survive_a_restart(daemon):
     eventually(trend)
     daemon.terminate()
     daemon.configure('[motors.pump1.camera]\ntype = "uvc"\ndevice = "gone"').start()
-    assert trend()[0]["max"] == pytest.approx(103, abs=1)
+    assert trend()[0]["max"] == pytest.approx(102, abs=1)

@@ -6,11 +6,10 @@ import signal
 
 from playwright.sync_api import expect
 
+from tests.daemon.baselines import PARTS, write_commissioned
 from tests.daemon.motors import simulated
-from tests.monitoring.bench import Bench
 from tests.programs import eventually
 from thermotor.config.load import load_config
-from thermotor.store.baselines import write_baseline
 
 MARKUP = '<img src=x onerror="document.title=1">'
 
@@ -22,7 +21,7 @@ def at(page, x, y):
 
 def test_a_fault_arrives_is_acknowledged_and_has_a_report(page, broker, daemon, subscribe):
     subscriber = subscribe(broker)
-    write_baseline(daemon.folder / "state/line3.pump1.baseline.json", Bench().learn(920).baseline())
+    write_commissioned(daemon.folder / "state/line3.pump1.baseline.json")
     motor = simulated(("healthy", 6), ("fan_failure", 600), more="baseline_after_seconds = 9999")
     daemon.configure(motor + f"[conditions.fan_failure]\naction = '{MARKUP}'", broker).start()
     page.goto("/")
@@ -49,11 +48,11 @@ def test_a_fault_arrives_is_acknowledged_and_has_a_report(page, broker, daemon, 
 
 
 def test_a_motor_shows_a_reading_its_trend_and_why(page, daemon):
-    write_baseline(daemon.folder / "state/line3.pump1.baseline.json", Bench().learn(920).baseline())
+    write_commissioned(daemon.folder / "state/line3.pump1.baseline.json")
     daemon.configure(simulated(("bearing_hot", 600))).start()
     page.goto("/motors/pump1")
     expect(page.locator(".scale")).to_contain_text("°C")
-    expect(page.locator(".alarm")).to_have_count(2)  # they move the picture down
+    expect(page.locator(".alarm")).to_have_count(1)  # it moves the picture down
     page.mouse.move(*at(page, 0.05, 0.05))
     expect(page.locator(".tag")).to_have_text(re.compile(r"2[23]\.\d\s°C"))
     page.get_by_role("button", name="Against healthy").click()
@@ -62,6 +61,21 @@ def test_a_motor_shows_a_reading_its_trend_and_why(page, daemon):
     expect(page.locator(".point").first).to_be_attached()
     page.get_by_role("button", name="2 years").click()
     expect(page.get_by_alt_text("Hottest point, °C")).to_have_js_property("naturalHeight", 220)
+
+
+def test_a_motor_shows_its_learning_and_its_parts(page, daemon):
+    write_commissioned(daemon.folder / "state/line3.pump1.baseline.json")
+    motor = simulated(("bearing_drive_end", 600), more=PARTS).replace("= 600", "= 600, kelvin_per_day = 2000")
+    daemon.configure(motor, top='model = "bundled:surf"').start()
+    page.goto("/motors/pump1")
+    expect(page.locator("main")).to_contain_text(re.compile(r"\d % learned, commissioned once"))
+    expect(page.locator(".verdict")).to_have_text("Hot drive-end bearing")
+    row = page.locator(".parts tr").filter(has_text=re.compile("^drive end bearing"))
+    expect(row).to_contain_text(re.compile(r"°C.*°C\+\d+\.\d\sK"))
+
+    page.get_by_label("Note").focus()
+    expect(words := page.locator(".alarm strong")).not_to_have_text(words.inner_text())
+    expect(page.get_by_label("Note")).to_be_focused()
 
 
 def test_drawn_shapes_load_as_toml(page, daemon):
@@ -75,6 +89,7 @@ def test_drawn_shapes_load_as_toml(page, daemon):
     page.get_by_label("Name of the region").fill("drive end")
     expect(page.get_by_text("is taken or is no name")).to_be_visible()
     page.get_by_label("Name of the region").fill("lager.ä")
+    page.get_by_label("Part").select_option("drive_end_bearing")
     for name in ("Mask", "Polygon"):
         page.get_by_role("button", name=name).click()
     for corner in ((0.8, 0.02), (0.98, 0.02), (0.98, 0.2)):
@@ -84,6 +99,7 @@ def test_drawn_shapes_load_as_toml(page, daemon):
     daemon.config.write_text(daemon.config.read_text() + "\n" + page.get_by_label("TOML to paste").input_value())
     motor = load_config(daemon.config).motors["насос.1"]
     assert [round(value, 2) for value in motor.regions["lager.ä"].box] == [0.62, 0.4, 0.72, 0.6]
+    assert motor.regions["lager.ä"].part == "drive_end_bearing"
     assert len(motor.masks["mask1"].polygon) == 3
     daemon.process.send_signal(signal.SIGHUP)
     assert 40 < eventually(lambda: daemon.metric("thermotor_region_temperature_celsius", region="lager.ä")) < 50
@@ -93,7 +109,7 @@ def test_commissioning_and_recording_start_and_stop(page, daemon):
     daemon.configure(simulated()).start()
     page.goto("/motors/pump1/setup")
     page.get_by_role("button", name="Start commissioning").click()
-    expect(page.get_by_text("Watched 0 of 15 minutes.")).to_be_visible()
+    expect(page.get_by_text("Watched the warm motor for 0 minutes.")).to_be_visible()
     page.get_by_role("button", name="Stop").click()
     expect(page.get_by_text("Stopped: Nothing was changed.")).to_be_visible()
     page.get_by_role("button", name="Start recording").click()
@@ -130,7 +146,7 @@ def test_every_page_fits_a_phone_and_a_dead_camera_looks_dead(page, daemon):
         ("/", "Locked rotor"),
         ("/alarms", "Raised"),
         (f"/motors/{name}", "Raised"),
-        (f"/motors/{name}/setup", "Loads learned"),
+        (f"/motors/{name}/setup", "Baseline: "),
         (f"/events/{event['id']}", "At the alarm"),
         ("/motors/dead", "is not there"),
     ):

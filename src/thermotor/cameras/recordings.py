@@ -1,6 +1,6 @@
 """Recordings: a folder of lossless pictures that are named by their UTC times, or any folder or video."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -51,12 +51,23 @@ def save_frame(folder: Path, frame: Frame, time: datetime) -> int:
 
 @dataclass(frozen=True, slots=True)
 class Recording:
+    """Frames that can be read once, in order."""
+
     #: Seconds from the start, and the frame. A damaged one raises PictureError.
     frames: Iterator[tuple[float, Loader]]
     length: int
     interval_seconds: float
     #: When the first frame was taken, if the recording says.
     start: datetime | None = None
+    #: The time in each picture's name, even where another clock was asked for. Empty unless all have one.
+    times: Sequence[datetime] = ()
+
+    @property
+    def seconds(self) -> float:
+        """From the first frame to the last."""
+        return (
+            (self.times[-1] - self.start).total_seconds() if self.start else (self.length - 1) * self.interval_seconds
+        )
 
 
 def recording_of(path: Path, camera: CameraSettings, interval_seconds: float | None) -> Recording:
@@ -81,12 +92,16 @@ def open_recording(
         seconds = [(time - timed[0][0]).total_seconds() for time, _ in timed]
         usual = median([later - earlier for earlier, later in pairwise(seconds)] or [1])
         loaders = (partial(load, each) for _, each in timed)
-        return Recording(zip(seconds, loaders, strict=True), len(paths), usual or 1, timed[0][0])
+        return Recording(
+            zip(seconds, loaders, strict=True), len(paths), usual or 1, timed[0][0], [time for time, _ in timed]
+        )
     if interval_seconds is None and timed:
         stray = next(each for each in paths if not _time_of(each))
         raise PictureError(f"{stray} has no time in its name, as the others have. Move it, or give --interval-seconds.")
     step = interval_seconds or 1 / (default_fps or 1)
-    return Recording(((index * step, partial(load, each)) for index, each in enumerate(paths)), len(paths), step)
+    frames = ((index * step, partial(load, each)) for index, each in enumerate(paths))
+    times = [time for each in paths if (time := _time_of(each))] if len(timed) == len(paths) else []
+    return Recording(frames, len(paths), step, times=times)
 
 
 def _time_of(path: Path) -> datetime | None:

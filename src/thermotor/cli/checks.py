@@ -72,14 +72,16 @@ def _try_camera(config: Config, motor: str, model: Model) -> str:
         if problem := _state(client, motor).status.detail:
             raise CameraError(problem)
         with closing(live_frames(config, motor, fps=2)) as frames:
-            frame = next(frames)
+            frame, _ = next(frames)
     else:
         frame = first_frame(camera)
-    observation = Analyser(config, motor, model).analyse(frame)
-    if observation.flaw is Reason.WRONG_PALETTE:
+    measurement = Analyser(config, motor, model).analyse(frame)
+    if measurement.flaw is Reason.WRONG_PALETTE:
         raise CameraError("the picture's colours are not those of the configured palette. Set `palette`")
-    reason, (height, width) = observation.diagnosis.reason, frame.heat.shape
-    verdict = f"unknown. {reason.explanation}" if reason else observation.diagnosis.condition
+    reason, (height, width) = measurement.diagnosis.reason, frame.heat.shape
+    verdict = f"unknown. {reason.explanation}" if reason else measurement.diagnosis.condition
     span = ", read as {:g} to {:g} °C".format(*frame.span_celsius) if frame.span_celsius else ""
     source = ", from the running daemon" if is_held else ""
+    if reason in (Reason.UNFAMILIAR, Reason.WRONG_UNIT):
+        verdict += " The baseline learns such a motor by itself."
     return f"{width}x{height} in {frame.unit}{span}{source}; the first frame is {verdict}"

@@ -33,13 +33,15 @@ class DaemonClient:
             return False
         return bool(description["camera_digest"] == self._config.motors[motor].camera_digest)
 
-    def request(self, method: str, *path: str, body: str | None = None, query: str = "") -> bytes:
+    def request(self, method: str, *path: str, body: str | bytes | None = None, query: str = "") -> bytes:
         """Raises DaemonError if there is no daemon, and CommandError with its words if it refuses."""
         config, connection = self._config, HTTPConnection("localhost")
         try:
             connection.sock = connect_to_daemon(config, _TIMEOUT_SECONDS)
             target = "/api/" + "/".join(map(quote, path)) + (f"?{query}" if query else "")
-            connection.request(method, target, body and body.encode(), {"content-type": "application/json"})
+            connection.request(
+                method, target, body.encode() if isinstance(body, str) else body, {"content-type": "application/json"}
+            )
             response = connection.getresponse()
             content = response.read()
         except PermissionError as error:

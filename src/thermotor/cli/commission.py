@@ -17,19 +17,19 @@ from thermotor.cli.options import (
     refuse_nan,
 )
 from thermotor.cli.terminal import Problems, complain, console, progress_bar, say
-from thermotor.domain.errors import CameraError
+from thermotor.domain.errors import CameraError, CommissioningError
 
 if TYPE_CHECKING:
     from thermotor.config.root import Config
-    from thermotor.monitoring.commissioning import Commissioning
     from thermotor.pipeline.analysis import Analyser
+    from thermotor.pipeline.commissioning import CommissioningRun
 
 
 def commission(
     recording: Annotated[Path | None, typer.Argument(help="A folder or a video. Without it, the live camera.")] = None,
     config: ConfigOption = DEFAULT_CONFIG,
     motor: MotorOption = None,
-    replace: Annotated[bool, typer.Option("--replace", help="Forget the loads learned before.")] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Forget all that was learned before.")] = False,
     minutes: Annotated[
         float | None,
         typer.Option(
@@ -37,64 +37,67 @@ def commission(
             max=YEAR_MINUTES,
             callback=refuse_nan,
             metavar="N",
-            help="Watch for this long, and learn each load. Default: until one is learned.",
+            help="Watch the live camera for this long. Default: 15 minutes of a warm motor.",
         ),
     ] = None,
     interval_seconds: IntervalOption = None,
 ) -> None:
-    """Learn how the motor looks when it is healthy. Each run adds its loads."""
+    """Vouch that the motor is healthy, so that all it does now is learned. Each run adds to the baseline."""
     from thermotor.cameras.recordings import recording_of
-    from thermotor.cli.live import install_baseline
+    from thermotor.cli.live import current_baseline, install_baseline
+    from thermotor.cli.replay import recorded_inputs
     from thermotor.config.load import load_config
-    from thermotor.monitoring.commissioning import Commissioning
     from thermotor.pipeline.analysis import Analyser, load_model
-    from thermotor.pipeline.replay import observe_recording
-    from thermotor.store.baselines import read_baseline
+    from thermotor.pipeline.commissioning import CommissioningRun
+    from thermotor.pipeline.replay import measure_recording
 
-    settings, problems, learner = load_config(config), Problems(), Commissioning()
+    settings, problems = load_config(config), Problems()
     motor = settings.motor_named(motor)
-    analyser, path = Analyser(settings, motor, load_model(settings, motor)), settings.baseline_path(motor)
-    if not replace:
-        read_baseline(path)  # a damaged one is refused now, and not after hours
+    analyser = Analyser(settings, motor, load_model(settings, motor))
+    earlier = None if replace else current_baseline(settings, motor)
     if recording:
         source = recording_of(recording, analyser.settings.camera, interval_seconds)
-        for seconds, observation in progress_bar(
-            observe_recording(source, analyser, problems.report), source.length, "Learning"
-        ):
-            learner.observe(observation, seconds)
-        if not (learner.loads or source.start or interval_seconds) and recording.is_dir():
+        if not (source.start or interval_seconds) and recording.is_dir():
             taken = f"The pictures' names hold no times, so they count as {source.interval_seconds:g} s apart."
             complain(f"{taken} Give their real spacing with --interval-seconds.", "note")
+        samples = measure_recording(source, recorded_inputs(recording, source, analyser), analyser, problems.report)
+        run = CommissioningRun.of_recording(analyser, earlier, source)
+        with suppress(KeyboardInterrupt):
+            run.learn(progress_bar(samples, source.length, "Learning"))
     else:
-        _watch_live(settings, motor, analyser, learner, minutes)
-    baseline = learner.baseline(None if replace else read_baseline(path))
-    install_baseline(settings, motor, baseline)
-    say(f"{motor} is commissioned. {baseline.summary}")
-    if doubt := learner.doubt(analyser.knowledge.conditions):
-        complain(doubt, "note")
-    say(f"The baseline is {path}. Run this again at each other load that the motor works at.")
+        seconds = None if minutes is None else 60 * minutes
+        run = CommissioningRun.live(analyser, earlier, seconds)
+        _watch_live(settings, motor, analyser, run, seconds)
+    install_baseline(settings, motor, run.baseline())
+    say(f"{motor} is commissioned. {run.summary}")
+    if run.doubt:
+        complain(run.doubt, "note")
+    progress = f"Learning is at {run.baseline().progress_ratio:.0%}, and the daemon goes on with it"
+    say(f"The baseline is {settings.baseline_path(motor)}. {progress}.")
     problems.exit_if_any()
 
 
 def _watch_live(
-    config: "Config", motor: str, analyser: "Analyser", learner: "Commissioning", minutes: float | None
+    config: "Config", motor: str, analyser: "Analyser", run: "CommissioningRun", seconds: float | None
 ) -> None:
+    from thermotor.baseline.commissioning import LIVE_SECONDS, WAIT_FOR_WARMTH_SECONDS
     from thermotor.cli.live import live_frames
-    from thermotor.monitoring.commissioning import WAIT_FOR_STEADY_SECONDS
+    from thermotor.pipeline.commissioning import LIVE_FPS
+    from thermotor.pipeline.replay import Sample
 
-    deadline = time.monotonic() + (WAIT_FOR_STEADY_SECONDS if minutes is None else 60 * minutes)
+    deadline = time.monotonic() + (WAIT_FOR_WARMTH_SECONDS + LIVE_SECONDS if seconds is None else seconds)
     with (
         suppress(KeyboardInterrupt),
         console(stderr=True).status("Waiting for a frame") as status,
-        closing(live_frames(config, motor, fps=1)) as frames,
+        closing(live_frames(config, motor, LIVE_FPS)) as frames,
     ):
+        in_time = takewhile(lambda _: time.monotonic() < deadline, frames)
+        samples = (Sample(time.monotonic(), analyser.analyse(frame), plant) for frame, plant in in_time)
         try:
-            for frame in takewhile(lambda _: time.monotonic() < deadline, frames):
-                learner.observe(analyser.analyse(frame), time.monotonic())
-                status.update(learner.progress)
-                if learner.is_hopeless or (learner.loads and minutes is None):
-                    break
+            run.learn(samples, lambda _, words: status.update(words))
         except CameraError as error:
-            if not learner.loads:
-                raise
+            try:
+                run.baseline()
+            except CommissioningError:
+                raise error from None
             complain(f"{error}. What was learned until then is kept.", "note")

@@ -1,30 +1,36 @@
-"""A motor's live frames and its baseline, for commands that must work whether or not the daemon runs."""
+"""A motor's live frames, inputs and baseline, for commands that must work whether or not the daemon runs."""
 
 import io
 import time
 from collections.abc import Generator
+from contextlib import closing, suppress
 
 import numpy as np
 
-from thermotor.baseline.loads import Baseline
+from thermotor.baseline.memory import Baseline
 from thermotor.cameras.base import Pace, Tick, decoded
 from thermotor.cameras.decoding import Decoder
 from thermotor.cameras.opening import camera_for
 from thermotor.cli.client import DaemonClient
+from thermotor.cli.terminal import complain
+from thermotor.config.alarms import InputsSettings
 from thermotor.config.root import Config
-from thermotor.domain.errors import CameraError, DaemonError
+from thermotor.domain.errors import BrokerError, CameraError, CommandError, DaemonError
+from thermotor.domain.observation import Plant
 from thermotor.domain.units import Unit
 from thermotor.imaging.frame import Frame
-from thermotor.store.baselines import write_baseline
+from thermotor.monitoring.inputs import PlantInputs
+from thermotor.outputs.mqtt.client import Connection, connect
+from thermotor.store.baselines import BaselineFiles, encode_baseline, parse_baseline
 
 _PATIENCE_SECONDS = 20
 
 
-def live_frames(config: Config, motor: str, fps: float) -> Generator[Frame, None, None]:
-    """From the daemon if it reads this very camera, and otherwise from the camera itself."""
+def live_frames(config: Config, motor: str, fps: float) -> Generator[tuple[Frame, Plant], None, None]:
+    """From the daemon if it reads this very camera, and otherwise from the camera and the broker themselves."""
     client, settings = DaemonClient(config), config.motors[motor]
     if not client.reads_camera_of(motor):
-        yield from decoded(camera_for(settings.camera)(Pace(wanted_fps=fps)))
+        yield from _own_frames(config, motor, fps)
         return
     decoder, last_number, last_seen = Decoder(settings.camera), None, time.monotonic()
     for _ in (tick for tick in Pace().ticks(fps) if tick is Tick.ON_TIME):
@@ -37,14 +43,56 @@ def live_frames(config: Config, motor: str, fps: float) -> Generator[Frame, None
             if arrays["number"] != last_number:
                 last_number, last_seen, unit = arrays["number"], time.monotonic(), Unit(str(arrays["unit"]))
                 palette, span = (decoder.palette, decoder.span_celsius) if unit is Unit.LEVELS else (None, None)
-                yield Frame(arrays["heat"], unit, palette, float(arrays["stray_ratio"]), span)
+                plant = Plant(**{name: arrays[name].item() for name in InputsSettings.model_fields if name in arrays})
+                yield Frame(arrays["heat"], unit, palette, float(arrays["stray_ratio"]), span), plant
         if time.monotonic() - last_seen > max(2 * settings.stall_seconds, _PATIENCE_SECONDS):
             raise CameraError(f"the daemon has stopped, or gets no frames from the camera of {motor}. Its log says why")
+
+
+def _own_frames(config: Config, motor: str, fps: float) -> Generator[tuple[Frame, Plant], None, None]:
+    settings = config.motors[motor]
+    inputs = PlantInputs(settings.inputs)
+    connection = _subscribe(config, inputs)
+    try:
+        with closing(decoded(camera_for(settings.camera)(Pace(wanted_fps=fps)))) as frames:
+            for frame in frames:
+                while connection and connection.received:
+                    message = connection.received.popleft()
+                    for name in (name for name, source in inputs.settings.items() if source.topic == message.topic):
+                        with suppress(CommandError):
+                            inputs.receive(name, bytes(message.payload), time.monotonic())
+                yield frame, inputs.at(time.monotonic())
+    finally:
+        if connection:
+            connection.close()
+
+
+def _subscribe(config: Config, inputs: PlantInputs) -> Connection | None:
+    if not (config.mqtt and inputs.settings):
+        return None
+    try:
+        # With an id of its own and no will, so that a running daemon is not disturbed.
+        connection = connect(config.mqtt, "", wake=lambda: None)
+    except BrokerError as error:
+        complain(f"{error}. Going on without the plant's inputs.", "note")
+        return None
+    connection.subscribe({source.topic for source in inputs.settings.values()})
+    return connection
+
+
+def current_baseline(config: Config, motor: str) -> Baseline | None:
+    """A running daemon knows more than it has saved."""
+    client = DaemonClient(config)
+    if client.is_running():
+        content = client.request("GET", "motors", motor, "baseline")
+        return parse_baseline(content, "the daemon's baseline") if content else None
+    stored = BaselineFiles(config.baseline_path(motor)).last_good()
+    return stored.baseline if stored else None
 
 
 def install_baseline(config: Config, motor: str, baseline: Baseline) -> None:
     client = DaemonClient(config)
     if client.is_running():
-        client.request("PUT", "motors", motor, "baseline", body=baseline.model_dump_json())
+        client.request("PUT", "motors", motor, "baseline", body=encode_baseline(baseline))
     else:
-        write_baseline(config.baseline_path(motor), baseline)
+        BaselineFiles(config.baseline_path(motor)).install(baseline)

@@ -27,11 +27,12 @@ def record(
     minutes: Annotated[float, typer.Option(min=0, max=YEAR_MINUTES, callback=refuse_nan, metavar="N")] = 20,
     interval_seconds: Annotated[float, typer.Option(min=0.02, max=86400, callback=refuse_nan, metavar="N")] = 5,
 ) -> None:
-    """Save lossless frames with their times, for `train`, `commission` and `replay`."""
+    """Save lossless frames with their times and the plant's inputs, for `train`, `commission` and `replay`."""
     from thermotor.cameras.recordings import label_folder, save_frame
     from thermotor.cli.live import live_frames
     from thermotor.config.load import load_config
     from thermotor.domain.messages import utc_now
+    from thermotor.pipeline.recorded_inputs import append_inputs
 
     settings, saved = load_config(config), 0
     motor, folder = settings.motor_named(motor), label_folder(output, label)
@@ -42,8 +43,11 @@ def record(
             suppress(KeyboardInterrupt),
             closing(live_frames(settings, motor, 1 / interval_seconds)) as frames,
         ):
-            for frame in progress_bar(frames, wanted, f"Recording {motor}"):
-                save_frame(folder, frame, utc_now())
+            for frame, plant in progress_bar(frames, wanted, f"Recording {motor}"):
+                taken = utc_now()
+                if settings.motors[motor].has_inputs:
+                    append_inputs(folder, taken, plant)
+                save_frame(folder, frame, taken)
                 saved += 1
                 if saved >= wanted or time.monotonic() > deadline:
                     break

@@ -1,7 +1,5 @@
 """`replay`."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,11 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from thermotor.cli.options import IntervalOption, JsonFlag, MotorOption
-from thermotor.cli.terminal import Problems, progress_bar, say, say_json
+from thermotor.cli.terminal import Problems, complain, progress_bar, say, say_json
 from thermotor.domain.errors import CommissioningError
 
 if TYPE_CHECKING:
-    from thermotor.domain.observation import Observation
+    from thermotor.cameras.recordings import Recording
+    from thermotor.pipeline.analysis import Analyser
+    from thermotor.pipeline.motor import Pipeline
+    from thermotor.pipeline.recorded_inputs import RecordedInputs
 
 
 def replay(
@@ -28,34 +29,32 @@ def replay(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Run a recording through the whole alarm chain, at full speed. Nothing is published."""
+    """Run a recording through the whole alarm chain, at full speed. It learns, but saves and publishes nothing."""
     from thermotor.cameras.recordings import recording_of
-    from thermotor.config.base import STALL_FRAMES
     from thermotor.config.load import load_config
     from thermotor.config.root import Config
     from thermotor.domain.messages import EventMessage, utc_now
-    from thermotor.pipeline import replay as chain
     from thermotor.pipeline.analysis import Analyser, load_model
-    from thermotor.store.baselines import read_baseline
+    from thermotor.pipeline.replay import Replay, measure_recording
+    from thermotor.store.baselines import BaselineFiles, read_baseline
 
     default = {"motors": {"motor": {"camera": {"type": "files", "path": path, "fps": 1}}}}
     settings, problems = load_config(config) if config else Config.model_validate(default), Problems()
     motor = settings.motor_named(motor)
     analyser = Analyser(settings, motor, load_model(settings, motor))
     recording = recording_of(path, analyser.settings.camera, interval_seconds)
-    stall_seconds = max(analyser.settings.stall_seconds, STALL_FRAMES * recording.interval_seconds)
-    monitor = analyser.new_monitor(0, stall_seconds)
-    if (baseline or config) and (learned := read_baseline(baseline or settings.baseline_path(motor))):
-        monitor.adopt(learned)
-    elif baseline:
+    run, inputs = Replay(analyser, recording), recorded_inputs(path, recording, analyser)
+    pipeline = run.pipeline
+    if baseline and not (stored := read_baseline(baseline)):
         raise CommissioningError(f"{baseline}: no such file")
+    if not baseline:
+        stored = BaselineFiles(settings.baseline_path(motor)).last_good() if config else None
+    pipeline.adopt(stored.baseline if stored else None)
 
-    observations: Iterable[tuple[float, Observation]] = chain.observe_recording(recording, analyser, problems.report)
-    verdicts: Counter[str] = Counter()
-    if not as_json:
-        observations = progress_bar(_counting(observations, verdicts), recording.length, "Replaying")
+    samples = measure_recording(recording, inputs, analyser, problems.report, lambda: pipeline.comparator.alignment)
+    played = run.play(samples if as_json else progress_bar(samples, recording.length, "Replaying"))
     start, seq = recording.start or utc_now(), 0
-    for seq, (seconds, event) in enumerate(chain.replay(observations, monitor, stall_seconds), start=1):
+    for seq, (seconds, event) in enumerate(played, start=1):
         if as_json:
             message = EventMessage.of(event, settings.node, motor, seq, start + timedelta(seconds=seconds))
             say_json({"elapsed_seconds": round(seconds, 3), **message.model_dump(mode="json")})
@@ -63,19 +62,29 @@ def replay(
             clock, finding = timedelta(seconds=round(seconds)), event.finding
             say(f"{clock}  {event.alarm} {event.kind} ({finding.severity}): {finding.message}")
     if not as_json:
-        standing = ", ".join(name for name, status in monitor.alarms.items() if status.state.stands) or "none"
-        played = f"{recording.length} frames, {recording.interval_seconds:g} s apart"
-        baseline_words = "a baseline" if monitor.departure.baseline else "no baseline"
+        standing = ", ".join(name for name, status in pipeline.monitor.alarms.items() if status.state.stands) or "none"
+        frames = f"{recording.length} frames, {recording.interval_seconds:g} s apart"
+        baseline_words = "a baseline" if stored else "no baseline"
         say(f"Judged with {settings.model_of(motor)}, {baseline_words} and {len(analyser.settings.rules)} rules.")
-        say(f"The model saw: {', '.join(f'{count} {name}' for name, count in verdicts.most_common()) or 'nothing'}.")
-        say(f"{played}. Events: {seq}. Standing at the end: {standing}.")
+        say(
+            f"The model saw: {', '.join(f'{count} {name}' for name, count in run.verdicts.most_common()) or 'nothing'}."
+        )
+        say(f"Inputs: {', '.join(inputs.columns) if inputs else 'none'}. Gaps without pictures: {run.gaps}.")
+        say(f"{frames}. Events: {seq}. Standing at the end: {standing}.")
+        say(_outcome(pipeline))
     problems.exit_if_any()
 
 
-def _counting(
-    observations: Iterable[tuple[float, "Observation"]], verdicts: Counter[str]
-) -> Iterator[tuple[float, "Observation"]]:
-    for seconds, observation in observations:
-        diagnosis = observation.diagnosis
-        verdicts[diagnosis.condition + (f" ({diagnosis.reason})" if diagnosis.reason else "")] += 1
-        yield seconds, observation
+def recorded_inputs(path: Path, recording: "Recording", analyser: "Analyser") -> "RecordedInputs | None":
+    from thermotor.pipeline.recorded_inputs import inputs_of
+
+    inputs = inputs_of(path, recording, analyser.settings.inputs)
+    for note in inputs.notes if inputs else ():
+        complain(note, "note")
+    return inputs
+
+
+def _outcome(pipeline: "Pipeline") -> str:
+    diagnosis = pipeline.monitor.verdict.diagnosis
+    condition = diagnosis.condition + (f" ({diagnosis.reason})" if diagnosis.reason else "")
+    return f"Learning got to {pipeline.comparator.learning.progress_ratio:.0%}. The condition at the end: {condition}."

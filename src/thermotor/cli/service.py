@@ -95,7 +95,7 @@ def demo(
     ] = None,
     repeat: Annotated[bool, typer.Option("--repeat", help="Play on until Ctrl-C.")] = False,
 ) -> None:
-    """Watch the real daemon raise and clear an alarm, with a broker of its own."""
+    """Watch the real daemon learn a simulated motor, name its fault and forecast it, with a broker of its own."""
     from thermotor.cli.demo.show import run_demo
     from thermotor.cli.terminal import console
 

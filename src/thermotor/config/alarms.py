@@ -7,14 +7,18 @@ from pydantic import Field, model_validator
 from thermotor.config.base import Flag, Number, Ratio, Seconds, Section, Topic
 from thermotor.domain.conditions import Severity
 
+DEFAULT_STALE_SECONDS = 300
+
 
 class AlarmSettings(Section):
+    """The dwells and thresholds of a motor's built-in alarms."""
+
     raise_after_seconds: Seconds = 10
     clear_after_seconds: Seconds = 60
     raise_probability: Ratio = 0.8
     clear_probability: Ratio = 0.3
     latching: Flag = False
-    baseline_tolerance_percent: Annotated[Number, Field(ge=1, le=1000)] = 15
+    baseline_tolerance_percent: Annotated[Number, Field(ge=1, le=1000)] | None = None
     # These default to multiples of raise_after_seconds, so that one key sets the pace of all alarms.
     baseline_after_seconds: Seconds | None = None
     no_frames_after_seconds: Seconds | None = None
@@ -55,10 +59,13 @@ class InputSettings(Section):
 
     topic: Topic
     key: str | None = None
-    stale_after_seconds: Annotated[Seconds, Field(gt=0)] = 300
+    stale_after_seconds: Annotated[Seconds, Field(gt=0)] = DEFAULT_STALE_SECONDS
 
 
 class InputsSettings(Section):
+    """Where each of the plant's inputs comes from."""
+
     running: InputSettings | None = None
     load_percent: InputSettings | None = None
+    speed_percent: InputSettings | None = None
     ambient_celsius: InputSettings | None = None

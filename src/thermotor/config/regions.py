@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from thermotor.config.base import Flag, Name, Number, Seconds, Section
+from thermotor.domain.parts import Part
 
 WHOLE_FRAME = "frame"
 
@@ -49,11 +50,16 @@ class Shape(Section):
 
 
 class RegionSettings(Shape):
+    """A shape whose temperatures are published, and which may be one of the machine's parts."""
+
+    part: Part | None = None
     emissivity: Annotated[Number, Field(ge=0.1, le=1)] = 1
     reflected_celsius: Annotated[Number, Field(ge=-100, le=1000)] = 20
 
 
 class RuleSettings(Section):
+    """A limit on a region."""
+
     type: Literal["level", "difference", "rise_over_ambient", "rate"]
     region: Name = WHOLE_FRAME
     statistic: Literal["max", "mean", "min"] = "max"
@@ -83,6 +89,9 @@ class RuleSettings(Section):
     @property
     def sign(self) -> int:
         return 1 if self.direction == "above" else -1
+
+    def has_data(self, unit: str, *, has_ambient: bool) -> bool:
+        return self.unit == unit and (has_ambient or not self.needs_ambient_input)
 
     @property
     def needs_ambient_input(self) -> bool:

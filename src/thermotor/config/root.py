@@ -101,12 +101,13 @@ class MotorSettings(Section):
         return hashlib.sha256(repr((self.camera, getattr(self.camera, "address", None))).encode()).hexdigest()[:16]
 
     @property
-    def seconds_per_picture(self) -> float | None:
+    def has_inputs(self) -> bool:
+        return self.inputs != InputsSettings()
+
+    @property
+    def is_hand_held(self) -> bool:
         """A handheld's pictures are separate looks, whenever they arrive, so each is worth a whole dwell."""
-        if not (isinstance(self.camera, FilesCamera) and self.camera.watch):
-            return None
-        alarm, rule_dwells = self.alarm, (rule.dwell_seconds for rule in self.rules.values())
-        return max(alarm.raise_after_seconds, alarm.clear_after_seconds, alarm.baseline_dwell_seconds, *rule_dwells)
+        return isinstance(self.camera, FilesCamera) and self.camera.watch
 
     @property
     def stall_seconds(self) -> float:
@@ -141,7 +142,7 @@ class Config(Section):
     @model_validator(mode="after")
     def _sections_agree(self) -> Self:
         for name, motor in self.motors.items():
-            if self.mqtt is None and motor.inputs != InputsSettings():
+            if self.mqtt is None and motor.has_inputs:
                 raise ValueError(f"motors.{name}.inputs come over MQTT: add an [mqtt] section")
         if self.modbus and (strangers := set(self.modbus.motors or ()) - self.motors.keys()):
             raise ValueError(f"modbus.motors names {', '.join(sorted(strangers))}, which is not configured")

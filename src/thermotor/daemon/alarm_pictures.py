@@ -9,7 +9,7 @@ from functools import partial
 from thermotor.cameras.recordings import encode_frame
 from thermotor.config.regions import RegionSettings
 from thermotor.config.root import MotorSettings
-from thermotor.daemon.assessor import AnalysedFrame
+from thermotor.daemon.analysed_frame import AnalysedFrame
 from thermotor.domain.messages import EventMessage
 from thermotor.imaging.drawing import Span, annotate, to_jpeg
 from thermotor.imaging.frame import Frame
@@ -50,24 +50,27 @@ class AlarmPictures:
             return None
         taken, analysed = self._newest
         frames = [*self._earlier, (taken, analysed.frame)]
-        return partial(_make_files, event, frames, analysed if is_trusted else None, self.settings.regions)
+        return partial(_make_files, event, frames, analysed, is_trusted, self.settings.regions)
 
 
 def _make_files(
     event: EventMessage,
     frames: list[_TimedFrame],
-    analysed: AnalysedFrame | None,
+    analysed: AnalysedFrame,
+    is_trusted: bool,
     regions: Mapping[str, RegionSettings],
 ) -> dict[str, bytes]:
     dated = [(datetime.fromtimestamp(unix_seconds, UTC), frame) for unix_seconds, frame in frames]
-    taken, frame = dated[-1]
-    span, readings = Span.of(frame.heat), analysed.observation.regions if analysed else {}
+    taken, frame = dated[-1][0], analysed.shown()
+    span, readings = Span.of(frame.heat), analysed.shown_readings() if is_trusted else {}
     caption = [
         f"{event.node}/{event.motor}, {taken:%Y-%m-%d %H:%M:%S} UTC, {event.alarm} alarm",
         *textwrap.wrap(event.message, _CAPTION_COLUMNS),
     ]
     files = {PICTURE: to_jpeg(annotate(frame, span, regions, readings, caption))}
-    if analysed and (healthy := analysed.as_healthy()):
-        files[BASELINE_PICTURE] = to_jpeg(annotate(healthy, span, {}, {}, ["As commissioned, in the same colours"]))
+    if is_trusted and (expected := analysed.as_expected()):
+        files[BASELINE_PICTURE] = to_jpeg(
+            annotate(expected, span, {}, {}, ["As expected of the healthy motor, in the same colours"])
+        )
     named = (encode_frame(each, time) for time, each in dated)
     return files | {f"frames/{name}": content for name, content in named}

@@ -7,6 +7,7 @@ from thermotor.cameras.serial.control import ControlLink, ControlStatus
 from thermotor.config.root import MotorSettings
 from thermotor.daemon.grabber import Grabber
 from thermotor.daemon.pool import Lane
+from thermotor.daemon.world import World
 from thermotor.domain.bundled import PALETTE_NAMES
 from thermotor.domain.errors import CommandError
 from thermotor.system.files import digest_of
@@ -18,12 +19,13 @@ _RELEASE_PORT_SECONDS = 0.3
 class CameraLink:
     """Owns the threads that talk to one camera."""
 
-    def __init__(self, motor: str, settings: MotorSettings, lane: Lane) -> None:
+    def __init__(self, motor: str, settings: MotorSettings, lane: Lane, world: World) -> None:
         self._motor = motor
         self._lane = lane
+        self._world = world
         self._settings = settings
         self._source = _source_of(settings)
-        self._grabber = Grabber(motor, settings, lane, self._is_calibrating)
+        self._grabber = Grabber(motor, settings, lane, world, self._is_calibrating)
         self._make_control()
 
     @property
@@ -50,7 +52,9 @@ class CameraLink:
         else:
             self._source = _source_of(settings)
             self._grabber.stop()
-            self._grabber = Grabber(self._motor, settings, self._lane, self._is_calibrating, after=self._grabber)
+            self._grabber = Grabber(
+                self._motor, settings, self._lane, self._world, self._is_calibrating, after=self._grabber
+            )
             self._grabber.start()
         if settings.control != old.control:
             self._stop_control.set()

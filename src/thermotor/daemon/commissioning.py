@@ -1,11 +1,12 @@
-"""Learning a baseline from a running motor's frames."""
+"""Commissioning from a running motor's frames."""
 
 from collections.abc import Callable, Iterable
 
-from thermotor.daemon.assessor import AnalysedFrame
+from thermotor.baseline.commissioning import LIVE_SECONDS, WAIT_FOR_WARMTH_SECONDS
+from thermotor.daemon.analysed_frame import AnalysedFrame
 from thermotor.daemon.motor import RunningMotor
-from thermotor.monitoring.commissioning import WAIT_FOR_STEADY_SECONDS, Commissioning
-from thermotor.store.baselines import read_baseline
+from thermotor.pipeline.commissioning import CommissioningRun
+from thermotor.pipeline.replay import Sample
 
 _LOOK_EVERY_SECONDS = 0.2
 
@@ -14,22 +15,18 @@ def commission(
     motor: RunningMotor,
     watch: Callable[[float, float], Iterable[tuple[float, AnalysedFrame]]],
     report: Callable[[float, str], None],
+    is_cancelled: Callable[[], bool],
     *,
     replace: bool,
-) -> str:
-    """Returns what was learned, in words.
+) -> str | None:
+    """Returns what was learned, in words, or None if it was cancelled.
 
     `watch` takes an interval and a total in seconds, and gives times and frames. `report` takes the progress.
     """
-    learner = Commissioning()
-    if not replace:
-        read_baseline(motor.baseline_path)  # a damaged one is refused now, and not after hours
-    for seconds, analysed in watch(_LOOK_EVERY_SECONDS, WAIT_FOR_STEADY_SECONDS):
-        learner.observe(analysed.observation, seconds)
-        report(learner.progress_ratio, learner.progress)
-        if learner.loads or learner.is_hopeless:
-            break
-    baseline = learner.baseline(None if replace else read_baseline(motor.baseline_path))
-    motor.install_baseline(baseline.model_dump_json().encode())
-    doubt = learner.doubt(motor.snapshot.assessment.conditions)
-    return f"{baseline.summary} {doubt or ''}".strip()
+    run = CommissioningRun.live(motor.analyser, None if replace else motor.baseline.current(), None)
+    frames = watch(_LOOK_EVERY_SECONDS, WAIT_FOR_WARMTH_SECONDS + LIVE_SECONDS)
+    run.learn((Sample(seconds, each.measurement, each.plant) for seconds, each in frames), report)
+    if is_cancelled():
+        return None
+    motor.install_baseline(run.baseline())
+    return f"{run.summary} {run.doubt or ''}".strip()

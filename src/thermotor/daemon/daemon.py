@@ -12,11 +12,12 @@ from thermotor.daemon.motor import RunningMotor
 from thermotor.daemon.outputs import Outputs, PortLostError
 from thermotor.daemon.pool import Pool
 from thermotor.daemon.storage import Storage
+from thermotor.daemon.world import REAL_WORLD, World
 from thermotor.domain.errors import ConfigError, ThermotorError
 from thermotor.outputs.metrics import NodeReadings, make_registry
 from thermotor.store.unclaimed import UnclaimedState
 from thermotor.system.log import log
-from thermotor.system.parallel import core_count
+from thermotor.system.parallel import core_count, in_parallel
 from thermotor.web.app import make_app
 from thermotor.web.events_api import EventsApi
 from thermotor.web.motor import MotorResources
@@ -30,7 +31,9 @@ _STOP_WITHIN_SECONDS = 1.3
 class Daemon:
     """One node. It lives as long as the process, and a reload changes only the parts whose settings differ."""
 
-    def __init__(self, config: Config, models: Mapping[str, Model], storage: Storage) -> None:
+    def __init__(
+        self, config: Config, models: Mapping[str, Model], storage: Storage, world: World = REAL_WORLD
+    ) -> None:
         """Raises if a port is taken or a file is bad, before a camera or the broker is touched."""
         self.config = config
         #: These two are replaced and never changed, so any thread may read them.
@@ -38,6 +41,7 @@ class Daemon:
         self.resources: Mapping[str, MotorResources] = {}
         self._first_models = dict(models)
         self._storage = storage
+        self._world = world
         self._heartbeat = 0
         self._pool = Pool()
         self._changing = threading.Lock()
@@ -117,10 +121,13 @@ class Daemon:
         self.outputs.stop()
         for motor in self.motors.values():
             motor.camera.join(deadline)
+        # Last, since many baselines on a slow disk take longer than all else.
+        list(in_parallel(lambda motor: motor.baseline.close(), self.motors.values()))
 
     def _apply(self, config: Config, models: Mapping[str, Model]) -> None:
         for name in self.motors.keys() - config.motors.keys():
             self._stop_motor(name)
+            self.motors[name].baseline.close()
         self._storage.configure(config)
         self._pool.resize(config.workers or min(core_count(), len(config.motors)))
         motors, resources = {}, {}
@@ -131,9 +138,13 @@ class Daemon:
                 motor.reconfigure(config, models[name])
                 motors[name], resources[name] = motor, self.resources[name]._replace(settings=settings)
             else:
-                motor = motors[name] = RunningMotor(name, config, models[name], self._pool, self._storage, self._notify)
-                jobs = Jobs(motor, config.state_path("recordings"))
-                resources[name] = MotorResources(motor, settings, LivePictures(motor), jobs, motor.install_baseline)
+                motor = motors[name] = RunningMotor(
+                    name, config, models[name], self._pool, self._storage, self._notify, self._world
+                )
+                jobs = Jobs(motor, config.state_path("recordings"), self._world.clock)
+                resources[name] = MotorResources(
+                    motor, settings, LivePictures(motor), jobs, motor.baseline.current, motor.install_baseline
+                )
                 motor.camera.start()
         self.config, self.motors, self.resources = config, motors, resources
         self._serve()

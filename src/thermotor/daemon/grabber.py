@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from thermotor.cameras.base import Loader, Pace
-from thermotor.cameras.opening import camera_for
 from thermotor.config.root import MotorSettings
 from thermotor.daemon.pool import Lane
+from thermotor.daemon.world import World
 from thermotor.domain.errors import CameraError
 from thermotor.imaging.frame import Frame
 from thermotor.system.backoff import Backoff
@@ -42,13 +42,14 @@ class Grabber(threading.Thread):
         motor: str,
         settings: MotorSettings,
         lane: Lane,
+        world: World,
         is_calibrating: Callable[[], bool],
         after: "Grabber | None" = None,
     ) -> None:
         """`after` is a stopped grabber that may still hold the same device."""
         super().__init__(name=f"camera-{motor}", daemon=True)
         self._motor = motor
-        self._camera = camera_for(settings.camera)
+        self._camera = world.camera_for(settings.camera)
         self._can_reopen = settings.camera.type in ("uvc", "rtsp", "serial")
         self._pace = Pace(wanted_fps=settings.analyse_fps)
         self._offer = lane.offer

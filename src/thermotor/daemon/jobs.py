@@ -8,12 +8,13 @@ from functools import partial
 from pathlib import Path
 
 from thermotor.cameras.recordings import label_folder, save_frame
-from thermotor.daemon.assessor import AnalysedFrame
+from thermotor.daemon.analysed_frame import AnalysedFrame
 from thermotor.daemon.commissioning import commission
 from thermotor.daemon.motor import RunningMotor
 from thermotor.domain.commands import CommissionJob, Job, RecordJob
 from thermotor.domain.errors import CommandError, ThermotorError
 from thermotor.domain.messages import JobMessage, utc_now
+from thermotor.pipeline.recorded_inputs import append_inputs
 from thermotor.system.log import log_sparingly
 
 MAX_RECORDED_BYTES = 2 * 10**9
@@ -52,10 +53,14 @@ class Jobs:
     def _run(self, job: Job) -> None:
         try:
             if isinstance(job, CommissionJob):
-                message = commission(self._motor, self._watch, partial(self._report, job), replace=job.replace)
+                report = partial(self._report, job)
+                message = commission(self._motor, self._watch, report, self._cancelled.is_set, replace=job.replace)
             else:
                 message = self._record(job)
-            self.status = JobMessage(job=job.job, state="done", progress_ratio=1, message=message)
+            if message is None:
+                self.status = JobMessage(job=job.job, state="stopped", progress_ratio=0, message=self._why_cancelled)
+            else:
+                self.status = JobMessage(job=job.job, state="done", progress_ratio=1, message=message)
         except Exception as error:  # noqa: BLE001 (a supervision point)
             if not isinstance(error, ThermotorError | OSError):
                 log_sparingly(self._motor.name, "%s: a job failed", self._motor.name, traceback=True)
@@ -82,7 +87,10 @@ class Jobs:
         for now, analysed in self._watch(job.interval_seconds, 60 * job.minutes):
             if used_bytes > MAX_RECORDED_BYTES or shutil.disk_usage(folder).free < _RESERVED_BYTES:
                 raise CommandError(f"Stopped after {saved} frames, for lack of room. Move {self._recordings} away.")
-            used_bytes += save_frame(folder, analysed.frame, utc_now())
+            taken = utc_now()
+            if analysed.analyser.settings.has_inputs:
+                append_inputs(folder, taken, analysed.plant)
+            used_bytes += save_frame(folder, analysed.frame, taken)
             saved += 1
             self._report(job, (now - started) / (60 * job.minutes), f"Saved {saved} frames.")
         if not saved:

@@ -5,11 +5,11 @@ import time
 
 import numpy as np
 
-from thermotor.daemon.assessor import AnalysedFrame
+from thermotor.daemon.analysed_frame import AnalysedFrame
 from thermotor.daemon.motor import RunningMotor
+from thermotor.domain.observation import Plant
 from thermotor.imaging.drawing import Span, colour, highlight, to_jpeg
 from thermotor.imaging.frame import Frame
-from thermotor.vision.scene import HEIGHT, WIDTH
 from thermotor.web.motor import Picture, WeightedPoint
 
 # However many people watch, a motor's picture is encoded no more often than this.
@@ -25,8 +25,11 @@ class LivePictures:
         self._lock = threading.Lock()
         self._pictures: dict[bool, tuple[float, int, Picture | None]] = {}
 
-    def newest_frame(self) -> tuple[int, Frame] | None:
-        return (newest.number, newest.analysed.frame) if (newest := self._motor.newest) else None
+    def newest_frame(self) -> tuple[int, Frame, Plant] | None:
+        return (newest.number, newest.analysed.frame, newest.analysed.plant) if (newest := self._motor.newest) else None
+
+    def shown_frame(self) -> Frame | None:
+        return newest.analysed.shown() if (newest := self._motor.newest) else None
 
     def picture(self, *, difference: bool) -> Picture | None:
         if not (newest := self._motor.newest):
@@ -42,19 +45,19 @@ class LivePictures:
     def weighted_points(self) -> list[WeightedPoint]:
         weighted = newest.analysed.weighted_points() if (newest := self._motor.newest) else []
         return [
-            WeightedPoint(x=(x + 0.5) / WIDTH, y=(y + 0.5) / HEIGHT, size=size / WIDTH, weight=weight)
-            for weight, (x, y, size) in sorted(weighted, reverse=True)[:_POINTS_SHOWN]
+            WeightedPoint(x=x, y=y, size=size, weight=weight)
+            for weight, x, y, size in sorted(weighted, reverse=True)[:_POINTS_SHOWN]
             if weight > 0
         ]
 
 
 def _draw_heat(analysed: AnalysedFrame) -> Picture:
-    span, frame = Span.of(analysed.unmasked_heat()), analysed.frame
+    span, frame = Span.of(analysed.unmasked_heat()), analysed.shown()
     return Picture(to_jpeg(colour(frame.heat, span)), frame.scale.of(span.low), frame.scale.of(span.high))
 
 
 def _draw_difference(analysed: AnalysedFrame) -> Picture | None:
-    if (deviation := analysed.deviation()) is None:
+    if (excess := analysed.excess()) is None:
         return None
-    (excess, full), frame = deviation, analysed.frame
-    return Picture(to_jpeg(highlight(frame.heat, excess / np.float32(full))), 0, frame.scale.gain * full)
+    shares, full = excess
+    return Picture(to_jpeg(highlight(analysed.shown().heat, shares)), 0, full)

@@ -1,4 +1,4 @@
-"""One motor in a running daemon: its camera's frames go to its assessor, and what comes of that is published."""
+"""One motor in a running daemon: its camera's frames go to its pipeline, and what comes of that is published."""
 
 import threading
 import time
@@ -6,20 +6,27 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from thermotor.baseline.memory import Baseline
 from thermotor.classifier.model import Model
 from thermotor.config.root import Config
-from thermotor.daemon.assessor import AnalysedFrame, Assessor
+from thermotor.daemon.analysed_frame import AnalysedFrame
+from thermotor.daemon.assessment import assess
+from thermotor.daemon.baseline_keeper import BaselineKeeper
 from thermotor.daemon.camera_link import CameraLink
 from thermotor.daemon.pool import Pool
 from thermotor.daemon.recorder import Recorder
 from thermotor.daemon.storage import Storage
+from thermotor.daemon.world import World
 from thermotor.domain.commands import Command
 from thermotor.domain.errors import CommandError
-from thermotor.domain.events import Event
+from thermotor.domain.events import BASELINE_ALARM, Event
 from thermotor.domain.health import Problem
 from thermotor.domain.messages import EventMessage
 from thermotor.domain.snapshot import Latencies, MotorSnapshot
 from thermotor.imaging.frame import Frame
+from thermotor.monitoring.inputs import PlantInputs
+from thermotor.pipeline.analysis import Analyser
+from thermotor.pipeline.motor import Pipeline
 from thermotor.system.log import log
 
 
@@ -31,7 +38,7 @@ class NumberedFrame(NamedTuple):
 
 
 class RunningMotor:
-    """Passes frames, ticks and commands to the assessor one at a time, and publishes a snapshot after each."""
+    """Passes frames, ticks and commands to the pipeline one at a time, and publishes a snapshot after each."""
 
     #: Each of these two is replaced whole, so any thread may read it without the lock.
     snapshot: MotorSnapshot
@@ -39,18 +46,34 @@ class RunningMotor:
     newest: NumberedFrame | None
 
     def __init__(
-        self, name: str, config: Config, model: Model, pool: Pool, storage: Storage, notify: Callable[[str], None]
+        self,
+        name: str,
+        config: Config,
+        model: Model,
+        pool: Pool,
+        storage: Storage,
+        notify: Callable[[str], None],
+        world: World,
     ) -> None:
         """`notify` gets the motor's name whenever the snapshot has news that should not wait for a heartbeat."""
+        settings, now = config.motors[name], world.clock()
         self.name = name
-        self.baseline_path = config.baseline_path(name)
         self.lane = pool.lane(name, self._take_frame)
-        self.camera = CameraLink(name, config.motors[name], self.lane)
+        self.camera = CameraLink(name, settings, self.lane, world)
+        self._config = config
         self._storage = storage
         self._notify = notify
+        self._clock = world.clock
         self._lock = threading.Lock()
-        self._assessor = Assessor(config, name, model, storage.journal.take_alarms(name), time.monotonic())
-        self._recorder = Recorder(name, config.motors[name], storage, self._assessor.assessment())
+        self._inputs = PlantInputs(settings.inputs)
+        self._pipeline = Pipeline(Analyser(config, name, model), now)
+        self._pipeline.restore(storage.journal.take_alarms(name))
+        self.baseline = BaselineKeeper(
+            name, config.baseline_path(name), self._pipeline, self._lock, storage, world.clock
+        )
+        self._assessment = assess(self._pipeline, config, None, now)
+        self._recorder = Recorder(name, settings, storage, self._assessment)
+        self._analysed: AnalysedFrame | None = None
         self._frames_analysed = 0
         self._last_frame_unix_seconds: float | None = None
         self._latencies = Latencies()
@@ -58,13 +81,18 @@ class RunningMotor:
         self._is_stopped = False
         self._publish([])
 
+    @property
+    def analyser(self) -> Analyser:
+        return self._pipeline.analyser
+
     def tick(self) -> None:
         with self._lock:
             if self._storage.journal.has_inherited_alarms(self.name):
                 self._restore()
-            self._publish(self._assessor.tick(time.monotonic()))
-            self._recorder.sample_trends(self.snapshot.assessment)
-        if self.snapshot.assessment.problem is Problem.FROZEN:
+            self._publish(self._pipeline.tick(self._clock()))
+            self._recorder.sample_trends(assessment := self._assessment)
+        self.baseline.tick(has_alarm=assessment.alarms[BASELINE_ALARM].state.stands)
+        if assessment.problem is Problem.FROZEN:
             self.camera.reopen()
 
     def command(self, command: Command) -> list[EventMessage]:
@@ -72,34 +100,47 @@ class RunningMotor:
             self.camera.calibrate()
             return []
         with self._while_running():
-            return self._publish(self._assessor.command(command, time.monotonic()))
+            return self._publish(self._pipeline.command(command, self._clock()))
 
     def receive_input(self, name: str, payload: bytes) -> None:
         with self._lock:
-            self._assessor.receive_input(name, payload, time.monotonic())
+            if name in self._inputs.settings:  # a reload may have removed it while the message was on its way
+                self._inputs.receive(name, payload, self._clock())
 
-    def install_baseline(self, content: bytes) -> None:
+    def install_baseline(self, baseline: Baseline) -> None:
+        self.baseline.install(baseline)
         with self._while_running():
-            self._assessor.install_baseline(content)
             self._publish([])
         log.info("%s: has a new baseline", self.name)
 
     def adopt(self, former: str) -> None:
         """Take over the state that is stored under another name."""
-        with self._while_running():
+        with self.baseline.files_changing(), self._while_running():
             self._storage.adopt(former, self.name)
+        with self._while_running():
             self._restore()
 
     def reconfigure(self, config: Config, model: Model) -> None:
-        self.camera.reconfigure(config.motors[self.name])
+        """What was learned stays, unless someone has replaced or deleted the baseline's file."""
+        old, new = self.analyser.settings, config.motors[self.name]
+        self.camera.reconfigure(new)
+        with self.baseline.files_changing(), self._lock:
+            self._config = config
+            self._recorder.reconfigure(new)
+            self._pipeline.configure(Analyser(config, self.name, model))
+            if new.inputs != old.inputs:
+                self._inputs = PlantInputs(new.inputs)
+            if new.camera != old.camera:
+                self._analysed = None
         with self._lock:
-            self._recorder.reconfigure(config.motors[self.name])
-            self._publish(self._assessor.reconfigure(config, model, time.monotonic()))
+            self._publish(self._pipeline.tick(self._clock()))
 
     def stop(self) -> None:
         """A frame that a worker still holds, or a command on its way, records nothing after this."""
         self.camera.stop()
         with self._lock:
+            if not self._is_stopped:
+                self._recorder.save_figures(self._assessment)
             self._is_stopped = True
 
     @contextmanager
@@ -110,25 +151,34 @@ class RunningMotor:
             yield
 
     def _restore(self) -> None:
-        self._publish(self._assessor.restore(self._storage.journal.take_alarms(self.name), time.monotonic()))
+        self._pipeline.restore(self._storage.journal.take_alarms(self.name))
+        self._headline = None
+        self._publish(self._pipeline.tick(self._clock()))
 
     def _take_frame(self, frame: Frame, arrived_seconds: float) -> None:
-        analysed = self._assessor.analyse(frame)
+        pipeline, analyser = self._pipeline, self.analyser
+        now = self._clock() - (time.monotonic() - arrived_seconds)
+        measurement = pipeline.measure(frame)
         with self._lock:
             if self._is_stopped:
                 return
-            events = self._assessor.observe(analysed, arrived_seconds)
+            if analyser is not self.analyser:  # the settings have changed meanwhile
+                measurement = pipeline.measure(frame)
+            events = pipeline.step(measurement, now, plant := self._inputs.at(now))
+            alignment, comparison = pipeline.comparator.alignment, pipeline.observation.comparison
+            self._analysed = AnalysedFrame(frame, measurement, plant, self.analyser, alignment, comparison)
             self._frames_analysed += 1
             self._last_frame_unix_seconds = time.time()
             self._latencies = self._latencies.including(time.monotonic() - arrived_seconds)
-            self._recorder.note_frame(analysed, arrived_seconds, self._last_frame_unix_seconds)
+            self._recorder.note_frame(self._analysed, now, self._last_frame_unix_seconds)
             self._publish(events)
 
     def _publish(self, events: list[Event]) -> list[EventMessage]:
         """Events are recorded first, so that no output shows an alarm that a crash would undo."""
-        assessment, analysed, storage = self._assessor.assessment(), self._assessor.newest, self._storage
-        messages = self._recorder.record(events, assessment)
-        self.newest = NumberedFrame(self._frames_analysed, analysed) if analysed else None
+        now, analysed, storage = self._clock(), self._analysed, self._storage
+        assessment = self._assessment = assess(self._pipeline, self._config, self._assessment, now)
+        messages = self._recorder.record(events, assessment, now)
+        self.newest = NumberedFrame(self._frames_analysed, analysed) if analysed and assessment.has_frames else None
         self.snapshot = snapshot = MotorSnapshot(
             assessment=assessment,
             camera_problem=self.camera.problem,
@@ -141,11 +191,13 @@ class RunningMotor:
             frames_failed=self.lane.failed,
             last_frame_unix_seconds=self._last_frame_unix_seconds,
             latencies=self._latencies,
-            clock_offset_seconds=time.time() - time.monotonic(),
+            clock_offset_seconds=time.time() - now,
         )
+        # Figures change with every picture, and wait for the heartbeat.
         headline = (
             (assessment.diagnosis.condition, assessment.diagnosis.reason, assessment.thermal_state),
-            (assessment.problem, assessment.alarms, assessment.baseline_loads),
+            (assessment.problem, assessment.alarms_revision),
+            (assessment.learning.knows_health, assessment.learning.commissionings),
             (snapshot.camera_problem, snapshot.storage_problem, snapshot.unclaimed_state),
         )
         if messages or headline != self._headline:

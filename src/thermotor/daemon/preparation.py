@@ -1,23 +1,15 @@
 """Everything that a configuration needs and that can fail or take long, done before a daemon starts."""
 
-from collections.abc import Iterable
 from importlib.util import find_spec
 
-import numpy as np
-
-from thermotor.cameras import yuv
 from thermotor.cameras.decoding import Decoder
 from thermotor.classifier.model import Model
-from thermotor.classifier.voting import calibrate
 from thermotor.config.cameras import RtspCamera
 from thermotor.config.root import Config
+from thermotor.daemon.warm_up import warm_up
 from thermotor.domain.errors import ConfigError, advice_to_install
-from thermotor.imaging.frame import Frame
 from thermotor.outputs.mqtt.client import tls_context
 from thermotor.pipeline.analysis import load_models
-from thermotor.vision.features import extract_features
-from thermotor.vision.regions import Layout
-from thermotor.vision.scene import HEIGHT, WIDTH, measure_scene
 from thermotor.web.server import check_tls
 
 
@@ -36,18 +28,5 @@ def prepare(config: Config) -> dict[str, Model]:
         Decoder(motor.camera)
         if isinstance(motor.camera, RtspCamera):
             motor.camera.read_password()
-    _warm_up(set(models.values()))
+    warm_up(set(models.values()))
     return models
-
-
-def _warm_up(models: Iterable[Model]) -> None:
-    """Compile, or load from numba's cache, before the first frame can be kept waiting."""
-    yuv.warm_up()
-    for model in models:
-        for picture in (np.zeros((HEIGHT, WIDTH, 3), np.uint8), np.zeros((HEIGHT, WIDTH), np.float32)):
-            frame = Frame.from_picture(picture, model.palette)
-            Layout(frame.heat.shape, {}, []).measure(frame.heat, frame.scale)
-            scene = measure_scene(frame.heat)
-        features = extract_features(scene, model.manifest.features)
-        calibrate(model.classifier.forest.probabilities(model.classifier.vector(features)), model.manifest.sharpness)
-        model.classifier.strangeness(features)

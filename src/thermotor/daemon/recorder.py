@@ -2,10 +2,11 @@
 
 import logging
 import time
+from itertools import islice
 
 from thermotor.config.root import MotorSettings
 from thermotor.daemon.alarm_pictures import AlarmPictures
-from thermotor.daemon.assessor import AnalysedFrame
+from thermotor.daemon.analysed_frame import AnalysedFrame
 from thermotor.daemon.storage import Storage
 from thermotor.domain.events import Event, EventKind
 from thermotor.domain.messages import EventMessage
@@ -13,6 +14,9 @@ from thermotor.domain.snapshot import Assessment
 from thermotor.system.log import log
 
 _TREND_EVERY_SECONDS = 1
+# Each series takes about 200 kB, and a part has up to four.
+_MOST_PARTS_IN_TRENDS = 16
+_SAVE_FIGURES_EVERY_SECONDS = 600
 
 
 class Recorder:
@@ -22,7 +26,8 @@ class Recorder:
         self._motor = motor
         self._storage = storage
         self._pictures = AlarmPictures(settings)
-        self._recorded_alarms = restored.alarms
+        self._recorded_alarms, self._recorded_revision = restored.alarms, restored.alarms_revision
+        self._recorded_at = restored.alarms_seconds
         self._trend_due_seconds = 0.0
 
     def reconfigure(self, settings: MotorSettings) -> None:
@@ -31,20 +36,27 @@ class Recorder:
     def note_frame(self, analysed: AnalysedFrame, now: float, unix_seconds: float) -> None:
         self._pictures.note_frame(analysed, now, unix_seconds)
 
-    def record(self, events: list[Event], assessment: Assessment) -> list[EventMessage]:
-        """Writes only if there are events, or if the alarms have changed without one."""
-        alarms, recorded = assessment.alarms, self._recorded_alarms
-        self._recorded_alarms = alarms
-        if not events and (alarms is recorded or alarms == recorded):
+    def record(self, events: list[Event], assessment: Assessment, now: float) -> list[EventMessage]:
+        """Writes if there are events or the alarms have changed without one, and their present figures now and then."""
+        if not events and assessment.alarms_revision == self._recorded_revision:
+            if now - self._recorded_at >= _SAVE_FIGURES_EVERY_SECONDS:
+                self._recorded_at = now
+                self.save_figures(assessment)
             return []
-        messages = self._storage.journal.record(self._motor, events, alarms)
+        self._recorded_alarms, self._recorded_revision = assessment.alarms, assessment.alarms_revision
+        messages = self._storage.journal.record(self._motor, events, assessment.alarms)
         for message in messages:
             is_bad_news = message.event in (EventKind.RAISED, EventKind.CHANGED)
             level = logging.WARNING if is_bad_news else logging.INFO
             log.log(level, "%s: %s alarm %s: %s", self._motor, message.alarm, message.event, message.message)
-            if is_bad_news and (make_files := self._pictures.prepare(message, assessment.observation is not None)):
+            if is_bad_news and (make_files := self._pictures.prepare(message, assessment.measurement is not None)):
                 self._storage.save_snapshot(message.id, make_files)
         return messages
+
+    def save_figures(self, assessment: Assessment) -> None:
+        if assessment.alarms != self._recorded_alarms:
+            self._recorded_alarms = assessment.alarms
+            self._storage.journal.record(self._motor, [], assessment.alarms)
 
     def sample_trends(self, assessment: Assessment) -> None:
         if (now := time.monotonic()) >= self._trend_due_seconds:
@@ -53,10 +65,16 @@ class Recorder:
 
 
 def _trend_values(assessment: Assessment) -> dict[str, float]:
-    """Named UNIT/LINE, so that a change of camera never mixes levels into a line of temperatures."""
+    """Named KIND/LINE. A kind includes the unit, so that a change of camera never mixes levels with temperatures."""
     values = {}
-    if observation := assessment.observation:
-        values = {f"{observation.scale.unit}/{name}": reading.max for name, reading in observation.regions.items()}
+    if measurement := assessment.measurement:
+        values = {f"{measurement.scale.unit}/{name}": reading.max for name, reading in measurement.regions.items()}
+    for name, figures in islice(assessment.parts.items(), _MOST_PARTS_IN_TRENDS):
+        values[f"measured_{figures.unit}/{name}"] = figures.measured
+        values[f"expected_{figures.unit}/{name}"] = figures.expected
+        values[f"excess_{figures.unit}/{name}"] = figures.excess
+        if figures.forecast:
+            values[f"kelvin_per_day/{name}"] = figures.forecast.kelvin_per_day
     if not assessment.diagnosis.reason:
         values["percent/fault"] = 100 * assessment.fault_chance
     return values

@@ -28,6 +28,8 @@ class Storage:
         self.unclaimed_advice: str | None = None
         #: The motors that joined the configuration when one with alarms left it.
         self.possible_heirs: frozenset[str] = frozenset()
+        #: By motor: why its baseline cannot be saved.
+        self.baseline_problems: dict[str, str] = {}
         self._writer = ThreadPoolExecutor(1, "storage")
         self._room = BoundedSemaphore(_MOST_SNAPSHOTS_WAITING)
         self._take_settings(config)
@@ -65,7 +67,11 @@ class Storage:
 
     @property
     def problem(self) -> str | None:
-        return self.journal.problem or self.snapshots.problem or self.trends.problem
+        of_baselines = next(iter(self.baseline_problems.copy().values()), None)
+        return self.journal.problem or self.snapshots.problem or self.trends.problem or of_baselines
+
+    def in_background(self, write: Callable[[], None]) -> None:
+        self._writer.submit(write)
 
     def save_snapshot(self, event_id: str, make_files: Callable[[], dict[str, bytes]]) -> None:
         """Returns at once: drawing and writing never delay a frame or an alarm."""

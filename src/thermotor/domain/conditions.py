@@ -7,17 +7,24 @@ from thermotor.domain.diagnosis import HEALTHY
 
 
 class Severity(StrEnum):
+    """How soon someone should act."""
+
     NONE = "none"
     WARNING = "warning"
     CRITICAL = "critical"
 
     @property
     def rank(self) -> int:
-        return list(Severity).index(self)
+        return _RANKS[self]
+
+
+_RANKS = {severity: rank for rank, severity in enumerate(Severity)}
 
 
 @dataclass(frozen=True, slots=True)
 class Condition:
+    """A condition as people are told of it."""
+
     title: str
     #: `NONE` marks a healthy condition.
     severity: Severity
@@ -37,7 +44,60 @@ def _stator_short(phases: str, percent: int) -> Condition:
 
 _SHORTS = [("a", 10), ("ac", 10), ("abc", 10), ("a", 30), ("ac", 30), ("abc", 30), ("a", 50), ("ab", 50)]
 
+#: For a fault that cannot be named: in one place, and all over.
+HOT_SPOT, OVERHEATING = "hot_spot", "overheating"
+OVERLOAD, COOLING_BLOCKED = "overload", "cooling_blocked"
+
+_CHECK_BEARING = (
+    "Listen to the {} bearing and measure its vibration. Check its grease for too little or too much, and {}. "
+    "Replace the bearing if the heat stays or grows."
+)
+#: What the baseline and the general forest can find on any motor.
+GENERAL_CONDITIONS = {
+    "bearing_drive_end": Condition(
+        "Hot drive-end bearing", Severity.WARNING, _CHECK_BEARING.format("drive-end", "the belt tension or coupling")
+    ),
+    "bearing_non_drive_end": Condition(
+        "Hot non-drive-end bearing", Severity.WARNING, _CHECK_BEARING.format("fan-end", "that the fan does not rub")
+    ),
+    COOLING_BLOCKED: Condition(
+        "Cooling blocked",
+        Severity.WARNING,
+        "Clear the fan cowl's grille and the cooling fins. Check that the fan is whole and turns with the shaft.",
+    ),
+    "terminal_hot": Condition(
+        "Hot terminal",
+        Severity.WARNING,
+        "Isolate the motor. Open the terminal box, look for discoloured or loose connections, and clean and "
+        "tighten them to the maker's torque. Compare the phase currents afterwards.",
+    ),
+    "misalignment": Condition(
+        "Misalignment",
+        Severity.WARNING,
+        "At the next stop, check the shaft alignment and the feet for soft foot, and inspect the coupling for wear.",
+    ),
+    "winding_hot_spot": Condition(
+        "Winding hot spot",
+        Severity.WARNING,
+        "Compare the phase currents, and test the windings' resistance and insulation at the next stop.",
+    ),
+    OVERLOAD: Condition(
+        "Overload",
+        Severity.WARNING,
+        "Compare the current with the rating plate, and look for what makes the driven machine harder to turn. "
+        "If the load is new and within the rating, run `thermotor commission`.",
+    ),
+    HOT_SPOT: Condition("Hot spot", Severity.WARNING, "Inspect that part of the motor."),
+    OVERHEATING: Condition(
+        "Overheating",
+        Severity.WARNING,
+        "Check the load, the cooling, and the balance of the phases' voltages and currents. If the load is new and "
+        "right, run `thermotor commission`.",
+    ),
+}
+
 CONDITIONS = {
+    **GENERAL_CONDITIONS,
     HEALTHY: Condition("Healthy", Severity.NONE, "None."),
     **{f"short_{phases}_{percent}": _stator_short(phases, percent) for phases, percent in _SHORTS},
     "stator_short": Condition("Stator short", Severity.CRITICAL, _stator_short("abc", 50).action),

@@ -25,6 +25,10 @@ class Reason(StrEnum):
     NOT_STEADY = "not_steady"
     PART_HEAT = "part_heat"
     MOVED = "moved"
+    OBSTRUCTED = "obstructed"
+    LEARNING = "learning"
+    CHECKING = "checking"
+    LIMIT_PASSED = "limit_passed"
 
     @property
     def explanation(self) -> str:
@@ -45,12 +49,18 @@ _EXPLANATIONS = {
     Reason.COVERED: "A warm motor should be in view, and the picture is blank.",
     Reason.NOT_STEADY: "The motor is cooler than when healthy, and has not run steadily for long enough to tell why.",
     Reason.PART_HEAT: "The motor has a healthy pattern at less than the healthy heat, as with short runs.",
-    Reason.MOVED: "The model sees a fault, which the baseline cannot check because the camera has moved.",
+    Reason.MOVED: "The camera has moved further than the baseline can follow.",
+    Reason.OBSTRUCTED: "Something is in front of the motor.",
+    Reason.LEARNING: "The motor is still being learned.",
+    Reason.CHECKING: "Something is hotter than it should be, and has not been so for long enough to raise an alarm.",
+    Reason.LIMIT_PASSED: "A region is past the limit of one of its rules.",
 }
 
 
 @dataclass(frozen=True, slots=True)
 class Diagnosis:
+    """A condition and its confidence, or `unknown` and its reason."""
+
     condition: str
     #: The chance that the condition is right, from 0 to 1. None for `unknown`, and when a baseline decided.
     confidence: float | None

@@ -1,8 +1,10 @@
 """Alarms, the events in their lives, and what people do about them."""
 
+import math
 from dataclasses import dataclass
 from enum import StrEnum
 
+from thermotor.domain.comparison import Figures, OperatingPoint
 from thermotor.domain.conditions import Severity
 
 DIAGNOSIS_ALARM = "diagnosis"
@@ -12,18 +14,46 @@ TEST_ALARM = "test"
 BUILT_IN_ALARMS = (DIAGNOSIS_ALARM, BASELINE_ALARM, MONITOR_ALARM, TEST_ALARM)
 
 
+class Detector(StrEnum):
+    """What can find a fault of the motor, in the order in which their names for it count."""
+
+    MODEL = "model"
+    BASELINE = "baseline"
+    ABSOLUTE_LIMIT = "absolute_limit"
+
+
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """What is wrong, once it has lasted long enough to be believed."""
+    """What is wrong."""
 
     condition: str
     severity: Severity
     message: str
     action: str
     confidence: float | None = None
+    #: Kept current while the alarm stands.
+    figures: Figures | None = None
+    detector: Detector | None = None
+    #: The conditions in which the fault showed, and its cell on the baseline's grid if it is in one place.
+    operating_point: OperatingPoint | None = None
+    cell: tuple[int, int] | None = None
+    #: The excess when the alarm was last raised or changed.
+    announced_kelvin: float | None = None
+
+    @property
+    def key(self) -> object:
+        """Differs between findings whose difference is worth an event."""
+        return self.condition, self.severity, self.announced_kelvin
+
+    def is_worse_than(self, other: "Finding") -> bool:
+        if self.severity is not other.severity:
+            return self.severity.rank > other.severity.rank
+        return (self.announced_kelvin or 0) > (other.announced_kelvin or math.inf)
 
 
 class AlarmState(StrEnum):
+    """Where an alarm is in its life cycle."""
+
     NORMAL = "normal"
     UNACKNOWLEDGED = "unacknowledged"
     ACKNOWLEDGED = "acknowledged"
@@ -38,14 +68,18 @@ class AlarmState(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class AlarmStatus:
+    """All that is kept of an alarm across a restart."""
+
     state: AlarmState = AlarmState.NORMAL
-    #: The last finding that was announced; None exactly when the state is normal.
+    #: The last finding that was announced, with its present figures; None exactly when the state is normal.
     finding: Finding | None = None
     #: On the clock that the monitor is given.
     shelved_until: float | None = None
 
 
 class EventKind(StrEnum):
+    """What happened to an alarm."""
+
     RAISED = "raised"
     CHANGED = "changed"
     CLEARED = "cleared"
@@ -56,6 +90,8 @@ class EventKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Event:
+    """One step in an alarm's life."""
+
     alarm: str
     kind: EventKind
     finding: Finding

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 
 class ThermalState(StrEnum):
+    """Which way the motor's heat is going."""
+
     #: Not watched for long enough to tell.
     UNKNOWN = "unknown"
     STOPPED = "stopped"
@@ -18,6 +20,8 @@ class ThermalState(StrEnum):
 
 
 class Health(StrEnum):
+    """Whether the monitor can be trusted."""
+
     OK = "ok"
     FUNCTION_CHECK = "function_check"
     MAINTENANCE_REQUIRED = "maintenance_required"
@@ -26,6 +30,8 @@ class Health(StrEnum):
 
 
 class Problem(StrEnum):
+    """Why it cannot."""
+
     NO_FRAMES = "no_frames"
     FROZEN = "frozen"
     WRONG_PALETTE = "wrong_palette"
@@ -34,13 +40,14 @@ class Problem(StrEnum):
     TOO_HOT = "too_hot"
     OBSTRUCTED = "obstructed"
     MOVED = "moved"
-    UNFAMILIAR = "unfamiliar"
     BASELINE_UNUSABLE = "baseline_unusable"
     RULE_WITHOUT_DATA = "rule_without_data"
 
 
 @dataclass(frozen=True, slots=True)
 class Advice:
+    """A problem in plain words, and what to do about it."""
+
     health: Health
     message: str
     action: str
@@ -75,18 +82,13 @@ ADVICE = {
     ),
     Problem.OBSTRUCTED: Advice(
         Health.OUT_OF_SPECIFICATION,
-        "Something warm is in front of the motor or beside it.",
-        "Find out what it is. If it belongs there, mask it or commission the motor again.",
+        "Something is in front of the motor.",
+        "Find out what it is. If it belongs there, mask it or run `thermotor commission --replace`.",
     ),
     Problem.MOVED: Advice(
         Health.OUT_OF_SPECIFICATION,
-        "The motor is not where it was at commissioning, so regions may miss their parts.",
+        "The camera has moved further than can be followed, so regions may miss their parts.",
         "Aim the camera as before, or redraw the regions and run `thermotor commission --replace`.",
-    ),
-    Problem.UNFAMILIAR: Advice(
-        Health.MAINTENANCE_REQUIRED,
-        "This motor needs commissioning: the model does not know it, and it has no baseline.",
-        "Run `thermotor commission` while the motor is healthy and warm.",
     ),
     Problem.BASELINE_UNUSABLE: Advice(
         Health.MAINTENANCE_REQUIRED,

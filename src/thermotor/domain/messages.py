@@ -1,11 +1,13 @@
 """What thermotor tells the plant: the JSON on MQTT, which the HTTP API and the metrics also draw on."""
 
-from datetime import UTC, datetime
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal
 from uuid import uuid4
 
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, field_validator
 
+from thermotor.domain.comparison import Figures, Forecast
 from thermotor.domain.conditions import Severity
 from thermotor.domain.diagnosis import Reason
 from thermotor.domain.events import TEST_ALARM, AlarmState, Event, EventKind
@@ -21,6 +23,8 @@ Time = Annotated[
     ),
 ]
 Rounded = Annotated[float, PlainSerializer(lambda value: round(value, 4), return_type=float, when_used="json")]
+
+_FURTHEST_FORECAST_DAYS = 36500
 
 
 def utc_now() -> datetime:
@@ -56,16 +60,49 @@ class DiagnosisMessage(Message):
     """The motor's condition."""
 
     condition: str
-    """One of the model's conditions, or `unknown`."""
+    """One of the model's conditions, one of those that can be named on any motor, or `unknown`."""
     title: str
     """The condition, or the reason for `unknown`, in plain words."""
     confidence: Rounded | None
-    """From 0 to 1; null for `unknown`, and when the baseline decided."""
+    """From 0 to 1; null for `unknown`, and when a limit decided and no forest."""
     probabilities: dict[str, Rounded]
     """The smoothed chance of each condition; empty for `unknown`."""
     reason: Reason | None
     """Why the condition is `unknown`; otherwise null."""
     thermal_state: ThermalState
+
+
+class ForecastMessage(Part):
+    """How a growing excess goes on, if it keeps its pace."""
+
+    kelvin_per_day: Rounded
+    critical_earliest: Time
+    """The range of times at which the excess will be critical. Both are the present once it is."""
+    critical_latest: Time
+
+    @classmethod
+    def of(cls, forecast: Forecast, made: datetime) -> "ForecastMessage":
+        earliest, latest = (
+            (made + timedelta(days=min(days, _FURTHEST_FORECAST_DAYS))).replace(microsecond=0)
+            for days in (forecast.soonest_days, forecast.latest_days)
+        )
+        return cls(kelvin_per_day=forecast.kelvin_per_day, critical_earliest=earliest, critical_latest=latest)
+
+
+class PartMessage(Part):
+    """One part beside what the baseline expects of it. The figures narrow to its hottest place as that heats up."""
+
+    measured: Rounded
+    expected: Rounded
+    excess: Rounded
+    """`measured` less `expected`."""
+    forecast: ForecastMessage | None
+    """Null without a trend."""
+
+    @classmethod
+    def of(cls, figures: Figures, made: datetime) -> "PartMessage":
+        forecast = ForecastMessage.of(figures.forecast, made) if figures.forecast else None
+        return cls(measured=figures.measured, expected=figures.expected, excess=figures.excess, forecast=forecast)
 
 
 class AlarmText(Part):
@@ -79,6 +116,24 @@ class AlarmText(Part):
     message: str
     action: str
     """What maintenance should do."""
+    region: str | None = None
+    """Where the heat is, if that is in a region."""
+    unit: Literal["celsius", "levels"] | None = None
+    """Of `measured`, `expected` and `excess`. All four are null for an alarm without figures."""
+    measured: Rounded | None = None
+    expected: Rounded | None = None
+    """What the baseline expects, or the limit that was passed."""
+    excess: Rounded | None = None
+    forecast: ForecastMessage | None = None
+    """Null without a trend."""
+
+
+def alarm_figures(figures: Figures | None, made: datetime, *, has_cleared: bool) -> dict[str, Any]:
+    """The fields of an `AlarmText` that hold them. A fault that has gone has no forecast."""
+    if figures is None:
+        return {}
+    part = PartMessage.of(replace(figures, forecast=None) if has_cleared else figures, made)
+    return {"region": figures.region, "unit": figures.unit, **dict(part)}
 
 
 class AlarmMessage(AlarmText):
@@ -136,6 +191,7 @@ class EventMessage(AlarmText, Message):
             event=event.kind,
             note=event.note,
             test=event.alarm == TEST_ALARM,
+            **alarm_figures(finding.figures, time, has_cleared=event.kind is EventKind.CLEARED),
         )
 
 
@@ -146,6 +202,17 @@ class ControlMessage(Part):
     identity: str | None
     sensor_celsius: Rounded | None
     problem: str | None
+
+
+class CameraOffsetMessage(Part):
+    """How far the camera has been followed from the baseline's reference view."""
+
+    right_ratio: Rounded
+    """How far the scene has shifted in the picture, as shares of the picture's width and height."""
+    down_ratio: Rounded
+    degrees: Rounded
+    """How far it has turned, clockwise."""
+    zoom: Rounded
 
 
 class StatusMessage(Message):
@@ -169,7 +236,12 @@ class StatusMessage(Message):
     model: str
     """What the model was trained on."""
     baseline_loads: int
-    """0 until the motor is commissioned."""
+    """How often the motor has been commissioned."""
+    learning_progress_ratio: Rounded
+    """From 0 to 1. The baseline's limits narrow as it rises."""
+    knows_health: bool
+    """Whether the baseline has learned enough to say `healthy`."""
+    camera_offset: CameraOffsetMessage
     frames_analysed: int
     frames_dropped: int
 
@@ -181,7 +253,7 @@ class RegionMessage(Part):
     mean: Rounded
     min: Rounded
     hottest: tuple[Rounded, Rounded]
-    """The hottest pixel, as shares of the picture's width and height."""
+    """The hottest pixel, as shares of the picture's width and height, in the view in which regions are drawn."""
 
 
 class TemperaturesMessage(Message):
@@ -191,6 +263,8 @@ class TemperaturesMessage(Message):
     """`levels` are a palette's steps or a sensor's counts, and not temperatures. Null without frames."""
     regions: dict[str, RegionMessage]
     """Empty without frames."""
+    parts: dict[str, PartMessage]
+    """Each region that has a `part`. Empty while the motor cannot be compared with a baseline."""
 
 
 class MotorState(Part):

@@ -2,12 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from thermotor.domain.arrays import Floats
+from thermotor.domain.comparison import Comparison, Learning
 from thermotor.domain.diagnosis import Diagnosis, Reason
+from thermotor.domain.health import ThermalState
 from thermotor.domain.units import Scale, Unit
 
 HEAT_MAP_WIDTH, HEAT_MAP_HEIGHT = 32, 24
+#: A small hot thing counts for this share of its rise beside a large one, since noise and glints are small too.
+SPOT_SHARE = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,35 +34,83 @@ class RegionReading:
     min: float
     #: The hottest pixel, as shares of the picture's width and height.
     hottest: tuple[float, float]
+    #: Whether that is at the top of the camera's span.
+    is_clipped: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Observation:
+class Measurement:
+    """What one frame shows by itself."""
+
     diagnosis: Diagnosis
-    #: The unit of `background`, `peak` and `heat_map`.
+    #: The unit of `background`, `rise` and the peaks.
     unit: Unit
     scale: Scale
     background: float
-    #: The motor's rise over the background.
+    #: The scene, less its background.
+    rise: Floats
+    #: The rise of the hottest large area, and of the hottest small one.
     peak: float
+    spot_peak: float
     #: The rise below which nothing warm is in view.
-    cold_peak: float
+    blank_peak: float
     #: The share of the picture's span that the hottest spot reaches; 0 where there is no span.
     span_used_ratio: float
-    pose: Pose
-    #: The rise over a grid that is tied to the pose.
-    heat_map: Floats
     #: `WRONG_PALETTE`, `SATURATED` or `BLANK`, whatever the model says of the picture.
     flaw: Reason | None
     #: The same for frames that are the same.
     fingerprint: int
     regions: Mapping[str, RegionReading]
 
+    @property
+    def heat(self) -> float:
+        """How much warmth is in view, whether it is large or small."""
+        return max(self.peak, SPOT_SHARE * self.spot_peak)
+
+    @property
+    def is_recognised(self) -> bool:
+        """Whether the model names a condition."""
+        return self.diagnosis.reason is None
+
 
 @dataclass(frozen=True, slots=True)
 class Plant:
-    """Each value is None when it is not configured, or is stale."""
+    """The plant's inputs. Each is None when it is not configured, or is stale."""
 
     running: bool | None = None
     load_percent: float | None = None
     ambient_celsius: float | None = None
+    speed_percent: float | None = None
+
+    @property
+    def speed_ratio(self) -> float | None:
+        """From the best input that tells whether the motor turns."""
+        if self.running is False:
+            return 0.0
+        if self.speed_percent is not None:
+            return self.speed_percent / 100
+        return 1.0 if self.running else None
+
+
+class Observation(NamedTuple):
+    """All that the detectors may read of one moment."""
+
+    #: None while there is no picture of the motor.
+    measurement: Measurement | None
+    #: Why the picture does not show the motor: `NO_FRAMES`, `FROZEN`, `WRONG_PALETTE` or `COVERED`. A covered view is
+    #: still a true picture of what covers it, which may be steam or fire.
+    blindness: Reason | None = None
+    plant: Plant = Plant()
+    thermal_state: ThermalState = ThermalState.UNKNOWN
+    #: When something warm came into view, or last moved, that is still there.
+    intruder_since: float | None = None
+    learning: Learning = Learning()
+    comparison: Comparison | None = None
+    #: What the general forest makes of that comparison.
+    naming: Mapping[str, float] | None = None
+    hottest_celsius: float | None = None
+
+    @property
+    def is_hidden(self) -> bool:
+        """Whether the motor's parts may not be where they belong in the picture."""
+        return bool(self.blindness or (self.comparison and self.comparison.problem))

@@ -6,14 +6,16 @@ from thermotor.domain.health import ADVICE
 from thermotor.domain.messages import (
     AlarmMessage,
     AlarmsMessage,
+    CameraOffsetMessage,
     ControlMessage,
     DiagnosisMessage,
     MotorState,
+    PartMessage,
     RegionMessage,
     StatusMessage,
     TemperaturesMessage,
+    alarm_figures,
 )
-from thermotor.domain.observation import Observation
 from thermotor.domain.snapshot import Assessment, MotorSnapshot
 
 
@@ -22,16 +24,15 @@ def render(snapshot: MotorSnapshot) -> MotorState:
         diagnosis=_diagnosis(snapshot.assessment),
         alarms=_alarms(snapshot),
         status=_status(snapshot),
-        temperatures=_temperatures(snapshot.assessment.observation),
+        temperatures=_temperatures(snapshot),
     )
 
 
 def _diagnosis(assessment: Assessment) -> DiagnosisMessage:
     diagnosis = assessment.diagnosis
-    condition = assessment.conditions.get(diagnosis.condition)
     return DiagnosisMessage(
         condition=diagnosis.condition,
-        title=diagnosis.reason.explanation if diagnosis.reason else condition.title if condition else "Healthy",
+        title=diagnosis.reason.explanation if diagnosis.reason else assessment.describe(diagnosis.condition).title,
         confidence=diagnosis.confidence,
         probabilities=dict(diagnosis.probabilities),
         reason=diagnosis.reason,
@@ -40,7 +41,7 @@ def _diagnosis(assessment: Assessment) -> DiagnosisMessage:
 
 
 def _alarms(snapshot: MotorSnapshot) -> AlarmsMessage:
-    statuses = snapshot.assessment.alarms
+    statuses, made = snapshot.assessment.alarms, _time_of(snapshot, snapshot.assessment.alarms_seconds)
     alarms = [
         AlarmMessage(
             alarm=name,
@@ -50,6 +51,7 @@ def _alarms(snapshot: MotorSnapshot) -> AlarmsMessage:
             confidence=finding.confidence,
             message=finding.message,
             action=finding.action,
+            **alarm_figures(finding.figures, made, has_cleared=not status.state.stands),
         )
         for name, status in statuses.items()
         if (finding := status.finding)
@@ -58,7 +60,7 @@ def _alarms(snapshot: MotorSnapshot) -> AlarmsMessage:
         alarms=[alarm for alarm in alarms if alarm.state.stands],
         cleared_unacknowledged=[alarm for alarm in alarms if not alarm.state.stands],
         shelved_until={
-            name: datetime.fromtimestamp(round(snapshot.clock_offset_seconds + status.shelved_until), UTC)
+            name: _time_of(snapshot, status.shelved_until)
             for name, status in statuses.items()
             if status.shelved_until is not None
         },
@@ -79,17 +81,31 @@ def _status(snapshot: MotorSnapshot) -> StatusMessage:
         storage_problem=snapshot.storage_problem,
         unclaimed_state=snapshot.unclaimed_state,
         model=assessment.model_description,
-        baseline_loads=assessment.baseline_loads,
+        baseline_loads=assessment.learning.commissionings,
+        learning_progress_ratio=assessment.learning.progress_ratio,
+        knows_health=assessment.learning.knows_health,
+        camera_offset=CameraOffsetMessage(**assessment.camera_offset._asdict()),
         frames_analysed=snapshot.frames_analysed,
         frames_dropped=snapshot.frames_dropped,
     )
 
 
-def _temperatures(observation: Observation | None) -> TemperaturesMessage:
-    if observation is None:
-        return TemperaturesMessage(unit=None, regions={})
+def _temperatures(snapshot: MotorSnapshot) -> TemperaturesMessage:
+    assessment = snapshot.assessment
+    if (measurement := assessment.measurement) is None:
+        return TemperaturesMessage(unit=None, regions={}, parts={})
+    in_reference = assessment.camera_offset.in_reference
     regions = {
-        name: RegionMessage(max=reading.max, mean=reading.mean, min=reading.min, hottest=reading.hottest)
-        for name, reading in observation.regions.items()
+        name: RegionMessage(max=reading.max, mean=reading.mean, min=reading.min, hottest=in_reference(*reading.hottest))
+        for name, reading in measurement.regions.items()
     }
-    return TemperaturesMessage(unit=observation.scale.unit, regions=regions)
+    return TemperaturesMessage(unit=measurement.scale.unit, regions=regions, parts=render_parts(snapshot))
+
+
+def render_parts(snapshot: MotorSnapshot) -> dict[str, PartMessage]:
+    made = _time_of(snapshot, snapshot.assessment.parts_seconds)
+    return {name: PartMessage.of(figures, made) for name, figures in snapshot.assessment.parts.items()}
+
+
+def _time_of(snapshot: MotorSnapshot, monitor_seconds: float) -> datetime:
+    return datetime.fromtimestamp(round(snapshot.clock_offset_seconds + monitor_seconds), UTC)

@@ -4,19 +4,41 @@ A motor replaces its snapshot after each frame, tick and command, and never chan
 read it without a lock. The types are named tuples, since they are made more than a thousand times a second.
 """
 
+import math
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple, Protocol
 
 from thermotor.domain.commands import Command
-from thermotor.domain.conditions import Condition
+from thermotor.domain.comparison import Figures, Learning
+from thermotor.domain.conditions import Condition, Severity
 from thermotor.domain.diagnosis import Diagnosis, Reason
 from thermotor.domain.events import AlarmStatus
 from thermotor.domain.health import ADVICE, Health, Problem, ThermalState
 from thermotor.domain.messages import EventMessage
-from thermotor.domain.observation import Observation
+from thermotor.domain.observation import Measurement
 
 LATENCY_BOUNDS_SECONDS = (0.0005, 0.001, 0.002, 0.005, 0.01, 0.025, 0.1, 1.0)
+
+# The camera is followed on a scene of this width over height, whatever the picture's own shape.
+_SCENE_ASPECT = 4 / 3
+
+
+class CameraOffset(NamedTuple):
+    """How the picture lies against the baseline's reference view: turned and zoomed about its middle, then shifted."""
+
+    #: Shares of the picture's width and height.
+    right_ratio: float = 0.0
+    down_ratio: float = 0.0
+    degrees: float = 0.0
+    zoom: float = 1.0
+
+    def in_reference(self, x: float, y: float) -> tuple[float, float]:
+        """Where a point of the picture is in the reference view, or the nearest place on its edge. All are shares."""
+        x, y = (x - 0.5 - self.right_ratio) * _SCENE_ASPECT, y - 0.5 - self.down_ratio
+        cos, sin = (turn(math.radians(self.degrees)) / self.zoom for turn in (math.cos, math.sin))
+        x, y = 0.5 + (cos * x + sin * y) / _SCENE_ASPECT, 0.5 + cos * y - sin * x
+        return min(max(x, 0), 1), min(max(y, 0), 1)
 
 
 class Assessment(NamedTuple):
@@ -30,12 +52,27 @@ class Assessment(NamedTuple):
     #: Every alarm that the motor can raise.
     alarms: Mapping[str, AlarmStatus]
     #: The newest frame's; None while there is none to trust.
-    observation: Observation | None
-    fault_chance: float
-    baseline_loads: int
-    #: The conditions that the diagnosis can name.
-    conditions: Mapping[str, Condition]
+    measurement: Measurement | None
+    #: The names of the model's conditions, and what the configuration says of any condition.
+    conditions: Collection[str]
+    describe: Callable[[str], Condition]
     model_description: str
+    #: By the name of each region that is a part. Empty while the motor cannot be compared with its baseline.
+    parts: Mapping[str, Figures]
+    learning: Learning = Learning()
+    camera_offset: CameraOffset = CameraOffset()
+    #: Rises whenever `alarms` changes in more than a finding's present figures.
+    alarms_revision: int = 0
+    #: When the forecasts of the parts and of the alarms were made, on the monitor's clock.
+    parts_seconds: float = 0.0
+    alarms_seconds: float = 0.0
+
+    @property
+    def fault_chance(self) -> float:
+        """It means nothing while the condition is `unknown`."""
+        chances = self.diagnosis.probabilities or {self.diagnosis.condition: 1}
+        healthy = sum(chance for name, chance in chances.items() if self.describe(name).severity is Severity.NONE)
+        return max(1 - healthy, 0)
 
 
 class Control(Protocol):

@@ -1,48 +1,85 @@
-"""Telling a covered lens from a cold motor, which look the same."""
+"""Telling a covered lens from a cold motor, which look the same.
+
+Heat that vanishes faster than a motor can cool was covered, unless it also came faster than a motor can warm: that
+was a visitor. And a motor that the plant has kept working for a while cannot be cold.
+"""
 
 import math
 
 from thermotor.domain.diagnosis import Reason
-from thermotor.domain.observation import Observation, Plant
+from thermotor.domain.observation import Measurement, Plant
 
-# No motor warms or cools faster than this. Heat that vanishes sooner has been covered, and heat that comes
-# sooner is someone walking past.
-_FASTEST_TIME_CONSTANT_SECONDS = 150
-# A model that barely knows the motor recognises only some of its frames.
-_STILL_THE_MOTOR_SECONDS = 30
-_VANISHED_SHARE = 0.5
-_LEAST_VANISHED_COLD_PEAKS = 1.5
-_CLEARLY_WARM_COLD_PEAKS = 5
+#: No motor warms or cools faster than this. It is half the time constant of the smallest that the alarms suit.
+FASTEST_TIME_CONSTANT_SECONDS = 150
+#: Something that came into view at once is taken for part of the scene after this long.
+LONGEST_VISIT_SECONDS = 1800
+
+# Heat has jumped when it is off by this factor, which is far more than two pictures of one motor differ.
+_JUMP_FACTOR = 2
+# A cover is not quite even, and a person is at most this much warmer than a room.
+_COVER_KELVIN = 6.0
+_PERSON_KELVIN = 35.0
+# Heat that is fainter than this many blank peaks can vanish by rounding alone.
+_FAINT_BLANK_PEAKS = 1.5
+# A motor that has run above this load for this long is no longer as cold as the room.
+_IDLING_PERCENT = 20
+_WARMING_SECONDS = 1800
 
 
-class CoverWatch:
+class CoverCheck:
+    """Follows the motor's heat from frame to frame, in the frames' own unit."""
+
     def __init__(self) -> None:
-        #: The least heat that the motor can have, whatever the picture shows.
-        self._least_peak = 0.0
-        self._last_seconds = self._shown_seconds = -math.inf
-        self._shown_peak = 0.0
-        #: While the lens is covered, the peak at which something warm is back in view.
+        self._seen_at = self._idle_at = -math.inf
+        #: The least heat that the motor had at the last frame without a visitor. None before the first.
+        self._motor_heat: float | None = None
+        self._visitor_since: float | None = None
+        #: While the lens is covered, the heat from which something warm is back in view.
         self._uncovered_from: float | None = None
-        self._was_covered_before_start = False
 
     def assume_covered(self) -> None:
-        self._was_covered_before_start = True
+        """It was when the last run ended."""
+        self._uncovered_from = math.inf
 
-    def is_covered(self, observation: Observation, plant: Plant, now: float, *, shows_motor: bool) -> bool:
-        """`shows_motor` says whether the model or the baseline recognises the frame."""
-        peak, cold_peak = observation.peak, observation.cold_peak
-        if self._was_covered_before_start:
-            self._was_covered_before_start, self._uncovered_from = False, _CLEARLY_WARM_COLD_PEAKS * cold_peak
-        kept = math.exp(min(self._last_seconds - now, 0) / _FASTEST_TIME_CONSTANT_SECONDS)
-        self._last_seconds = now
-        if shows_motor:
-            self._shown_seconds, self._shown_peak = now, peak
-        motor_peak = min(peak, self._shown_peak) if now - self._shown_seconds < _STILL_THE_MOTOR_SECONDS else 0
-        risen_peak = min(motor_peak, motor_peak + kept * (self._least_peak - motor_peak))
-        self._least_peak = max(kept * self._least_peak, motor_peak if self._uncovered_from else risen_peak)
+    def is_covered(self, measurement: Measurement, plant: Plant, now: float) -> bool:
+        kept = math.exp(min(self._seen_at - now, 0) / FASTEST_TIME_CONSTANT_SECONDS)
+        self._seen_at = now
+        least_heat = kept * (self._motor_heat or 0)
+        vanished_below = min(
+            self._uncovered_from or least_heat / _JUMP_FACTOR, _COVER_KELVIN * measurement.unit.per_kelvin
+        )
+        if _has_vanished(measurement, plant, vanished_below):
+            self._uncovered_from = vanished_below
+            return True
+        if self._shows_visitor(measurement, kept, now):
+            self._visitor_since = now if self._visitor_since is None else self._visitor_since
+        else:
+            self._visitor_since, self._motor_heat = None, max(measurement.heat, least_heat)
+        self._uncovered_from = None
+        return self._should_be_warm(plant, now) and measurement.flaw is Reason.BLANK
 
-        vanished_below = self._uncovered_from or _VANISHED_SHARE * self._least_peak
-        has_vanished = not shows_motor and peak < vanished_below > _LEAST_VANISHED_COLD_PEAKS * cold_peak
-        is_covered = has_vanished and plant.running is not False and observation.flaw is not Reason.SATURATED
-        self._uncovered_from = vanished_below if is_covered else None
-        return is_covered or (observation.flaw is Reason.BLANK and bool(plant.running))
+    def _shows_visitor(self, measurement: Measurement, kept: float, now: float) -> bool:
+        """`kept` is the share of a difference in heat that the fastest motor keeps from the last frame to this."""
+        if self._motor_heat is None or self._uncovered_from or measurement.is_recognised:
+            return False
+        if measurement.heat > _PERSON_KELVIN * measurement.unit.per_kelvin:
+            return False
+        jump_from = _JUMP_FACTOR * max(self._motor_heat, measurement.blank_peak)
+        if self._visitor_since is None:
+            return kept * measurement.heat >= jump_from
+        return measurement.heat >= jump_from and now - self._visitor_since <= LONGEST_VISIT_SECONDS
+
+    def _should_be_warm(self, plant: Plant, now: float) -> bool:
+        if plant.running is None:
+            return False
+        is_idling = plant.load_percent is not None and plant.load_percent <= _IDLING_PERCENT
+        if is_idling or not plant.running:
+            self._idle_at = now
+        return now - self._idle_at > _WARMING_SECONDS
+
+
+def _has_vanished(measurement: Measurement, plant: Plant, vanished_below: float) -> bool:
+    was_faint = vanished_below <= _FAINT_BLANK_PEAKS * measurement.blank_peak
+    if was_faint or measurement.is_recognised or plant.speed_ratio == 0:
+        return False
+    return measurement.heat < vanished_below

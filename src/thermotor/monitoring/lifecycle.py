@@ -12,6 +12,8 @@ from thermotor.domain.events import AlarmState, AlarmStatus, Event, EventKind, F
 
 
 class Input(Enum):
+    """What can happen to an alarm."""
+
     #: The cause is there, and is what was last announced.
     SAME = auto()
     #: The cause is there, and differs from what was announced without being more severe.
@@ -57,17 +59,30 @@ _TRANSITIONS: dict[AlarmState, dict[Input, tuple[AlarmState, tuple[EventKind, ..
     },
 }
 
+_HELD, _HELD_IF_LATCHING = (_State.LATCHED,), (_State.LATCHED, _State.UNACKNOWLEDGED)
+
 # An alarm can be shelved before it is raised, as for planned work.
 _NOTHING = Finding("none", Severity.NONE, "This alarm does not stand at present.", "None.")
 
 
 class Alarm:
+    """Turns a cause that comes and goes, and what people do about it, into events."""
+
     def __init__(self, name: str, *, latching: bool = False, status: AlarmStatus | None = None) -> None:
         self.name = name
         self.status = status or AlarmStatus()
-        #: Rises with each change of `status`, some of which are no event.
+        #: Rises with each change of `status` that is worth storing, some of which are no event.
         self.revision = 0
-        self._gone = Input.GONE_LATCHING if latching else Input.GONE
+        self.latching = latching
+
+    @property
+    def has_cause(self) -> bool:
+        return self.status.state in (AlarmState.UNACKNOWLEDGED, AlarmState.ACKNOWLEDGED)
+
+    @property
+    def outlasts_cause(self) -> bool:
+        """Whether it stands even if its cause has gone."""
+        return self.status.state in (_HELD_IF_LATCHING if self.latching else _HELD)
 
     def update(self, cause: Finding | None, now: float) -> list[Event]:
         """Say what stands at this moment."""
@@ -75,14 +90,18 @@ class Alarm:
         if shelved_until is not None and now >= shelved_until:
             return self.unshelve(None) + self.update(cause, now)
         if cause is None:
-            return self._take(self._gone)
-        if announced and (cause.condition, cause.severity) == (announced.condition, announced.severity):
+            if announced is None:  # by far the commonest case, so it is kept quick
+                return []
+            return self._take(Input.GONE_LATCHING if self.latching else Input.GONE)
+        if announced and cause.key == announced.key:
             if shelved_until is not None and not self.status.state.stands:
                 return []
+            if cause is not announced:
+                self.status = replace(self.status, finding=cause)  # its present figures are no event
             return self._take(Input.SAME, cause)
         if shelved_until is not None:
             return []
-        is_worse = announced is not None and cause.severity.rank > announced.severity.rank
+        is_worse = announced is not None and cause.is_worse_than(announced)
         return self._take(Input.WORSE if is_worse else Input.OTHER, cause)
 
     def acknowledge(self, note: str | None) -> list[Event]:

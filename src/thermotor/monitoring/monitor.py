@@ -1,12 +1,13 @@
 """One motor's monitor: takes observations, commands and times, and returns events.
 
-Each watch debounces one alarm's cause. The monitor decides what counts as evidence, hands it to the watches,
-and passes what they find to the alarms' life cycles. Times are seconds on any clock that only goes forwards.
+It asks each detector, hands the answers to the verdict, and passes the causes that stand to the alarms' life cycles.
+Times are seconds on any clock that only goes forwards.
 """
 
+import math
 from collections.abc import Mapping
+from dataclasses import replace
 
-from thermotor.baseline.loads import Baseline
 from thermotor.config.root import MotorSettings
 from thermotor.domain.commands import Command
 from thermotor.domain.conditions import Severity
@@ -14,71 +15,50 @@ from thermotor.domain.diagnosis import Diagnosis, Reason
 from thermotor.domain.errors import CommandError
 from thermotor.domain.events import (
     BASELINE_ALARM,
+    BUILT_IN_ALARMS,
     DIAGNOSIS_ALARM,
     MONITOR_ALARM,
     TEST_ALARM,
-    AlarmState,
     AlarmStatus,
+    Detector,
     Event,
     Finding,
 )
-from thermotor.domain.health import Problem
-from thermotor.domain.observation import Observation, Plant
-from thermotor.monitoring.cover import CoverWatch
-from thermotor.monitoring.debounce import Debouncer
-from thermotor.monitoring.departure import DepartureWatch
-from thermotor.monitoring.faults import FaultWatch
-from thermotor.monitoring.knowledge import Knowledge
+from thermotor.domain.observation import Observation
+from thermotor.monitoring.detectors.absolute_limit import AbsoluteLimitDetector
+from thermotor.monitoring.detectors.baseline import BaselineDetector
+from thermotor.monitoring.detectors.camera import CameraDetector
+from thermotor.monitoring.detectors.model import ModelConditions, ModelDetector
+from thermotor.monitoring.detectors.rule import RuleDetector
+from thermotor.monitoring.dwell import Dwell
 from thermotor.monitoring.lifecycle import Alarm
-from thermotor.monitoring.rules import RuleWatch
-from thermotor.monitoring.sight import SightWatch
-from thermotor.monitoring.thermal import ThermalTrend
+from thermotor.monitoring.verdict import Answers, Dwells, Verdict, decide
 
+# One shift.
 _SHELVE_SECONDS = 8 * 3600
 # Long enough for Prometheus to scrape it and for Alertmanager to group it.
 _TEST_SECONDS = 90
 _TEST = Finding("test", Severity.WARNING, "TEST: someone is testing this motor's alarms.", "None.")
-_FROZEN_AFTER_REPEATS = 3
-_NO_WORD = Plant()
+_FAULT_ALARMS = (DIAGNOSIS_ALARM, BASELINE_ALARM)
+# A gap counts as time in which the motor was seen up to twice the gap before it, and always up to this long.
+_JITTER_SECONDS = 0.5
 
 
 class Monitor:
-    def __init__(self, settings: MotorSettings, knowledge: Knowledge, now: float, stall_seconds: float) -> None:
-        #: The newest frame's observation; None while there is none to trust.
-        self.observation: Observation | None = None
-        self.has_frames = False
-        #: Reported whenever the picture itself has no problem.
-        self.set_up_problem: Problem | None = None
-        self.thermal = ThermalTrend()
-        self.departure = DepartureWatch(settings.alarm)
-        self.sight = SightWatch(settings.alarm)
-        self._cover = CoverWatch()
-        self._faults = FaultWatch(settings.alarm, knowledge)
-        self._rules = {name: RuleWatch(rule) for name, rule in settings.rules.items()}
-        self._causes = {
-            DIAGNOSIS_ALARM: self._faults.debouncer,
-            BASELINE_ALARM: self.departure.debouncer,
-            MONITOR_ALARM: self.sight.debouncer,
-            TEST_ALARM: Debouncer(),
-            **{name: watch.debouncer for name, watch in self._rules.items()},
-        }
-        latching = {name: rule.latching for name, rule in settings.rules.items()}
-        latching |= dict.fromkeys((DIAGNOSIS_ALARM, BASELINE_ALARM), settings.alarm.latching)
-        self._alarms = {name: Alarm(name, latching=latching.get(name, False)) for name in self._causes}
-        self._stall_seconds = stall_seconds
-        self._seconds_per_picture = settings.seconds_per_picture
-        self._last_frame = self._last_new_frame = self._last_step = self._test_until = now
-        self._usual_gap_seconds = stall_seconds
-        self._fingerprint: int | None = None
-        self._repeats = 0
+    """Not thread-safe: its owner holds a lock."""
 
-    @property
-    def diagnosis(self) -> Diagnosis:
-        return self._faults.diagnosis
-
-    @property
-    def fault_chance(self) -> float:
-        return self._faults.fault_chance
+    def __init__(self, settings: MotorSettings, conditions: ModelConditions, now: float) -> None:
+        self.verdict = Verdict(Diagnosis.unknown(Reason.STARTING), None, may_learn=False)
+        self._dwells = Dwells()
+        self._alarms = {name: Alarm(name) for name in BUILT_IN_ALARMS}
+        #: The alarm under which the fault was raised, which it keeps whoever names it later. Release 0.1.0 could
+        #: raise both for one fault: the second then stands with the first.
+        self._fault_alarms: list[str] = []
+        self._rules: dict[str, RuleDetector] = {}
+        self._last_step = self._test_until = now
+        self._usual_gap_seconds = math.inf
+        self._configured: object = None
+        self.configure(settings, conditions)
 
     @property
     def alarms(self) -> dict[str, AlarmStatus]:
@@ -86,57 +66,69 @@ class Monitor:
 
     @property
     def revision(self) -> int:
-        """Rises whenever `alarms` changes."""
+        """Rises whenever `alarms` changes in more than a finding's present figures."""
         return sum(alarm.revision for alarm in self._alarms.values())
 
-    def adopt(self, baseline: Baseline | None) -> None:
-        self.departure.adopt(baseline)
-        self.set_up_problem = None
+    def configure(self, settings: MotorSettings, conditions: ModelConditions) -> None:
+        """The evidence so far stays, and so does each detector whose settings are the same."""
+        self._conditions, self._is_hand_held = conditions, settings.is_hand_held
+        if self._configured != (settings.alarm, conditions):
+            self._configured = (settings.alarm, conditions)
+            self._model = ModelDetector(settings.alarm, conditions)
+            self._baseline = BaselineDetector(settings.alarm, conditions.general)
+        self._limit = AbsoluteLimitDetector(settings, conditions.general)
+        self._camera = CameraDetector(settings)
+        for name in self._rules.keys() - settings.rules.keys():
+            del self._rules[name], self._dwells.rules[name]
+        for name, rule in settings.rules.items():
+            if name not in self._rules or self._rules[name].rule != rule:
+                self._rules[name] = RuleDetector(rule)
+            self._dwells.rules.setdefault(name, Dwell())
+            self._alarms.setdefault(name, Alarm(name))
+        for name, alarm in self._alarms.items():
+            rule_latches = name in settings.rules and settings.rules[name].latching
+            alarm.latching = settings.alarm.latching if name in _FAULT_ALARMS else rule_latches
+        self._hand_over_fault()
 
     def restore(self, statuses: Mapping[str, AlarmStatus]) -> None:
         """Carry on with the alarms of an earlier run. The cause of one that is no longer configured is gone."""
         for name, status in statuses.items():
-            if name not in self._alarms:
-                self._alarms[name], self._causes[name] = Alarm(name), Debouncer()
-            elif status.state in (AlarmState.UNACKNOWLEDGED, AlarmState.ACKNOWLEDGED):
-                self._causes[name].standing = status.finding
-                if status.finding and status.finding.condition == Problem.COVERED:
-                    self._cover.assume_covered()
-            self._alarms[name].status = status
+            self._alarms.setdefault(name, Alarm(name)).status = _with_detector(name, status)
+        causes = {name: alarm.status.finding for name, alarm in self._alarms.items() if alarm.has_cause}
+        self._fault_alarms = [name for name in _FAULT_ALARMS if name in causes]
+        self._dwells.fault.standing = causes.get(DIAGNOSIS_ALARM) or causes.get(BASELINE_ALARM)
+        self._dwells.camera.standing = causes.get(MONITOR_ALARM)
+        for name, dwell in self._dwells.rules.items():
+            dwell.standing = causes.get(name)
+        self._hand_over_fault()
 
-    def observe(self, observation: Observation, now: float, plant: Plant = _NO_WORD) -> list[Event]:
-        self.has_frames, self._last_frame = True, now
-        # A cold scene can be the same in every frame, when the camera clips it or rounds it away.
-        if observation.fingerprint == self._fingerprint and observation.flaw is not Reason.BLANK:
-            self._repeats += 1
-            if self._repeats >= _FROZEN_AFTER_REPEATS and now - self._last_new_frame >= self._stall_seconds:
-                self._go_blind(Reason.FROZEN, now)
-        else:
-            self._fingerprint, self._repeats, self._last_new_frame = observation.fingerprint, 0, now
-            if observation.flaw is Reason.WRONG_PALETTE:
-                self._go_blind(Reason.WRONG_PALETTE, now)
-            elif self._cover.is_covered(observation, plant, now, shows_motor=self._shows_motor(observation)):
-                self._go_blind(Reason.COVERED, now, glimpse=observation)
-            else:
-                self._weigh(observation, plant, now)
-        return self._events(now)
+    def observe(self, observation: Observation, now: float) -> list[Event]:
+        # A frame that was taken before the last tick can be analysed after it.
+        clock_seconds = max(now - self._last_step, 0)
+        self._last_step += clock_seconds
+        seconds = self._seconds_seen(observation, clock_seconds)
+        self.verdict = decide(
+            observation,
+            self._ask(observation, seconds, clock_seconds, now),
+            self._dwells,
+            seconds=seconds,
+            clock_seconds=clock_seconds,
+            latched=self._latched(),
+            conditions=self._conditions.by_name,
+        )
+        return self.tick(now)
 
     def tick(self, now: float) -> list[Event]:
-        """Call this about once a second, frames or not."""
-        if now - self._last_frame >= self._stall_seconds:
-            self.has_frames = False
-            self._go_blind(Reason.NO_FRAMES, now)
-        return self._events(now)
+        """The events that the standing causes and the clock call for."""
+        causes = self._causes(now)
+        return [event for name, alarm in self._alarms.items() for event in alarm.update(causes.get(name), now)]
 
     def command(self, command: Command, now: float) -> list[Event]:
         if command.alarm is not None and command.alarm not in self._alarms:
             raise CommandError(f"there is no alarm {command.alarm!r}; there are {', '.join(self._alarms)}")
         events = []
         if command.command == "test":
-            self._causes[TEST_ALARM].standing, self._test_until = (
-                _TEST,
-                now + (command.seconds or _TEST_SECONDS),
-            )
+            self._test_until = now + (command.seconds or _TEST_SECONDS)
         for alarm in [self._alarms[command.alarm]] if command.alarm else self._alarms.values():
             if command.command == "acknowledge":
                 events += alarm.acknowledge(command.note)
@@ -144,53 +136,67 @@ class Monitor:
                 events += alarm.unshelve(command.note)
             elif command.command == "shelve" and (command.alarm or alarm.status.state.stands):
                 events += alarm.shelve(now + (command.seconds or _SHELVE_SECONDS), command.note)
-        return events + self._events(now)
+        return events + self.tick(now)
 
-    def _shows_motor(self, observation: Observation) -> bool:
-        return observation.diagnosis.reason is None or self.departure.shows_motor(observation)
-
-    def _weigh(self, observation: Observation, plant: Plant, now: float) -> None:
-        # A gap much longer than the last, such as a shutter's pause, is not time in which anything was seen.
-        gap_seconds = self._step(now)
-        seconds = self._seconds_per_picture or min(gap_seconds, max(2 * self._usual_gap_seconds, 0.5))
-        self.observation, self._usual_gap_seconds = observation, gap_seconds or self._usual_gap_seconds
-
-        self.thermal.observe(now, observation, plant)
-        state = self.thermal.state
-        view = self.departure.observe(observation, seconds, state)
-        self._faults.observe(observation.diagnosis, seconds, state, peak=observation.peak, view=view)
-        for rule in self._rules.values():
-            rule.observe(observation, plant, now, seconds)
-        lacks_data = any(rule.lacks_data for rule in self._rules.values())
-        self.sight.observe(
-            observation,
-            seconds,
-            state=state,
-            view=view if self.departure.baseline else None,
-            set_up_problem=self.set_up_problem or (Problem.RULE_WITHOUT_DATA if lacks_data else None),
+    def _ask(self, observation: Observation, seconds: float, clock_seconds: float, now: float) -> Answers:
+        """Each detector is told of its own standing finding, and of no other."""
+        dwells, fault = self._dwells, self._dwells.fault.standing
+        own = {fault.detector: fault} if fault else {}
+        return Answers(
+            {
+                Detector.MODEL: self._model.answer(observation, own.get(Detector.MODEL), seconds, clock_seconds),
+                Detector.BASELINE: self._baseline.answer(observation, own.get(Detector.BASELINE), now),
+                Detector.ABSOLUTE_LIMIT: self._limit.answer(observation, own.get(Detector.ABSOLUTE_LIMIT)),
+            },
+            {name: rule.answer(observation, dwells.rules[name].standing, now) for name, rule in self._rules.items()},
+            self._camera.answer(observation, dwells.camera.standing),
         )
 
-    def _go_blind(self, reason: Reason, now: float, glimpse: Observation | None = None) -> None:
-        """`glimpse` is a true picture of something that hides the motor, which may be steam or fire."""
-        seconds = self._step(now)
-        self.observation = None
-        self.thermal.lose_sight()
-        forgetting_seconds = 0 if self._seconds_per_picture else seconds  # yesterday's round still counts
-        self._faults.lose_sight(reason, forgetting_seconds)
-        self.departure.debouncer.pause(forgetting_seconds)
-        for rule in self._rules.values():
-            rule.observe_hidden(glimpse, (self._seconds_per_picture or seconds) if glimpse else forgetting_seconds)
-        self.sight.report(Problem(reason), seconds)
+    def _latched(self) -> Finding | None:
+        for alarm in self._alarms.values():
+            if alarm.status.finding and alarm.outlasts_cause:
+                return alarm.status.finding
+        return None
 
-    def _step(self, now: float) -> float:
-        # A frame that was taken before the last tick can be analysed after it.
-        seconds = max(now - self._last_step, 0)
-        self._last_step += seconds
+    def _hand_over_fault(self) -> None:
+        """A new model that does not know the standing fault could never clear it, so the baseline takes it."""
+        fault = self._dwells.fault.standing
+        if fault and fault.detector is Detector.MODEL and fault.condition not in self._conditions.by_name:
+            self._dwells.fault.standing = replace(fault, detector=Detector.BASELINE, operating_point=None)
+
+    def _seconds_seen(self, observation: Observation, clock_seconds: float) -> float:
+        if self._is_hand_held:  # each picture is worth a dwell, and the days between two forget nothing
+            return math.inf if observation.measurement else 0
+        if observation.measurement is None:
+            return clock_seconds
+        # A gap much longer than the last, such as a shutter's pause, is not time in which anything was seen.
+        seconds = min(clock_seconds, max(2 * self._usual_gap_seconds, _JITTER_SECONDS))
+        self._usual_gap_seconds = clock_seconds or self._usual_gap_seconds
         return seconds
 
-    def _events(self, now: float) -> list[Event]:
-        if now >= self._test_until:
-            self._causes[TEST_ALARM].standing = None
-        return [
-            event for name, alarm in self._alarms.items() for event in alarm.update(self._causes[name].standing, now)
-        ]
+    def _causes(self, now: float) -> dict[str, Finding | None]:
+        causes = {name: dwell.standing for name, dwell in self._dwells.rules.items()}
+        causes[MONITOR_ALARM] = self._dwells.camera.standing
+        causes[TEST_ALARM] = _TEST if now < self._test_until else None
+        if not (fault := self._dwells.fault.standing):
+            self._fault_alarms = []
+            return causes
+        self._fault_alarms = self._fault_alarms or self._alarms_for(fault)
+        first, *others = self._fault_alarms
+        causes[first] = fault
+        for name in others:
+            causes[name] = self._alarms[name].status.finding
+        return causes
+
+    def _alarms_for(self, fault: Finding) -> list[str]:
+        """A fault that returns while its alarm is latched is that alarm again."""
+        latched = [name for name in _FAULT_ALARMS if self._alarms[name].status.state.stands]
+        return latched or [DIAGNOSIS_ALARM if fault.detector is Detector.MODEL else BASELINE_ALARM]
+
+
+def _with_detector(name: str, status: AlarmStatus) -> AlarmStatus:
+    """Release 0.1.0 stored no detector with a fault, since each had its own alarm."""
+    if name not in _FAULT_ALARMS or status.finding is None or status.finding.detector:
+        return status
+    detector = Detector.MODEL if name == DIAGNOSIS_ALARM else Detector.BASELINE
+    return replace(status, finding=replace(status.finding, detector=detector))

@@ -1,5 +1,6 @@
 """Prometheus metrics, built afresh for each scrape, so that a reading vanishes when its camera stops."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -11,6 +12,7 @@ from prometheus_client.registry import Collector
 
 from thermotor.domain.events import AlarmState
 from thermotor.domain.health import Health, ThermalState
+from thermotor.domain.rendering import render_parts
 from thermotor.domain.snapshot import LATENCY_BOUNDS_SECONDS, MotorSnapshot
 from thermotor.domain.text import encodable
 
@@ -53,6 +55,7 @@ class _NodeCollector(Collector):
         yield GaugeMetricFamily("thermotor_outbox_events", "Events that wait for the broker.", readings.outbox_events)
         yield GaugeMetricFamily("thermotor_storage_ok", "1 while the state folder works.", readings.storage_ok)
         yield from _motor_metrics(readings.motors)
+        yield from _baseline_metrics(readings.motors)
 
 
 def _gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
@@ -61,6 +64,30 @@ def _gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
 
 def _counter(name: str, meaning: str) -> CounterMetricFamily:
     return CounterMetricFamily(f"thermotor_{name}", meaning, labels=["motor"])
+
+
+def _baseline_metrics(motors: Mapping[str, MotorSnapshot]) -> list[Metric]:
+    progress = _gauge("learning_progress_ratio", "How far the baseline has been learned.")
+    shift = _gauge("camera_shift_ratio", "How far the camera has been followed, as a share of the picture.")
+    measured = _gauge("part_measured_celsius", "A part's temperature.", "region")
+    expected = _gauge("part_expected_celsius", "What the baseline expects of a part.", "region")
+    excess = _gauge("part_excess_kelvin", "How much hotter than expected a part is.", "region")
+    growth = _gauge("part_growth_kelvin_per_day", "How fast a part's excess grows.", "region")
+    critical = _gauge("part_critical_timestamp_seconds", "When a growing excess will be critical.", "region", "bound")
+    for motor, snapshot in motors.items():
+        assessment, offset = snapshot.assessment, snapshot.assessment.camera_offset
+        progress.add_metric([motor], assessment.learning.progress_ratio)
+        shift.add_metric([motor], math.hypot(offset.right_ratio, offset.down_ratio))
+        for region, part in render_parts(snapshot).items():
+            if assessment.parts[region].unit == "celsius":
+                measured.add_metric([motor, region], part.measured)
+                expected.add_metric([motor, region], part.expected)
+                excess.add_metric([motor, region], part.excess)
+            if forecast := part.forecast:
+                growth.add_metric([motor, region], forecast.kelvin_per_day)
+                critical.add_metric([motor, region, "earliest"], forecast.critical_earliest.timestamp())
+                critical.add_metric([motor, region, "latest"], forecast.critical_latest.timestamp())
+    return [progress, shift, measured, expected, excess, growth, critical]
 
 
 def _motor_metrics(motors: Mapping[str, MotorSnapshot]) -> list[Metric]:
@@ -115,8 +142,8 @@ def _motor_metrics(motors: Mapping[str, MotorSnapshot]) -> list[Metric]:
             if alarm.state.stands and alarm.shelved_until is None and (finding := alarm.finding):
                 texts = map(encodable, (finding.severity, finding.condition, finding.action))
                 info.add_metric([motor, name, *texts], 1)
-        if (observation := assessment.observation) and observation.scale.is_celsius:
-            for region, reading in observation.regions.items():
+        if (measurement := assessment.measurement) and measurement.scale.is_celsius:
+            for region, reading in measurement.regions.items():
                 for statistic in ("max", "mean", "min"):
                     celsius.add_metric([motor, region, statistic], getattr(reading, statistic))
     return [

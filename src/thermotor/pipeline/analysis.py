@@ -1,24 +1,25 @@
-"""From a frame to an observation. The daemon, `replay` and `commission` share it."""
+"""From a frame to a measurement. The daemon, `replay` and `commission` share it."""
 
 from thermotor.classifier.manifest import no_hotter_than
 from thermotor.classifier.model import Model
 from thermotor.config.root import Config
 from thermotor.domain.arrays import Heat
-from thermotor.domain.conditions import Severity
+from thermotor.domain.conditions import GENERAL_CONDITIONS, Severity
 from thermotor.domain.diagnosis import HEALTHY, Reason
 from thermotor.domain.errors import ConfigError, ModelError
-from thermotor.domain.observation import Observation
+from thermotor.domain.observation import SPOT_SHARE, Measurement
 from thermotor.domain.units import Unit
 from thermotor.imaging.frame import Frame
 from thermotor.imaging.palette import MAX_STRAY_RATIO
-from thermotor.monitoring.knowledge import Knowledge
-from thermotor.monitoring.monitor import Monitor
+from thermotor.monitoring.detectors.model import ModelConditions
+from thermotor.vision.alignment import IN_PLACE, Alignment
 from thermotor.vision.regions import Layout
 from thermotor.vision.scene import Scene, measure_scene
 
 # A rise below this is a room's own unevenness.
-_COLD_PEAK_KELVIN = 1.5
-_SPECK_COLD_PEAKS = 4
+_BLANK_PEAK_KELVIN = 1.5
+# Regions and masks are laid anew when the camera has moved by more than this.
+_REPAINT_PIXELS = 0.3
 
 
 def load_model(config: Config, motor: str) -> Model:
@@ -44,59 +45,63 @@ def load_models(config: Config) -> dict[str, Model]:
 
 
 class Analyser:
+    """What can be read from one motor's frames, each by itself. Safe to share between threads."""
+
     def __init__(self, config: Config, motor: str, model: Model) -> None:
         self.model = model
         self.settings = config.motors[motor]
         conditions = {name: config.describe(name) for name in model.conditions}
         healthy = [name for name, condition in conditions.items() if condition.severity is Severity.NONE]
-        self.knowledge = Knowledge(
-            conditions, no_hotter_than(model.manifest.conditions, healthy), self._cold_peak(model.manifest.unit)
-        )
+        general = {name: config.describe(name) for name in GENERAL_CONDITIONS}
+        records = model.manifest.conditions
+        healthy_peak = min((record.peak[1] for record in records if record.name in healthy), default=0.0)
+        self.conditions = ModelConditions(conditions, no_hotter_than(records, healthy), general, healthy_peak)
         self._layout: Layout | None = None
 
-    def new_monitor(self, now: float, stall_seconds: float | None = None) -> Monitor:
-        return Monitor(self.settings, self.knowledge, now, stall_seconds or self.settings.stall_seconds)
+    def unmasked(self, frame: Frame, alignment: Alignment = IN_PLACE) -> Heat:
+        return self._layout_for(frame, alignment).unmask(frame.heat)
 
-    def unmasked(self, frame: Frame) -> Heat:
-        return self._layout_for(frame).unmask(frame.heat)
-
-    def scene_of(self, frame: Frame) -> Scene:
-        return measure_scene(self.unmasked(frame))
-
-    def analyse(self, frame: Frame) -> Observation:
-        scene, scale, cold_peak = self.scene_of(frame), frame.scale, self._cold_peak(frame.unit)
-        return Observation(
+    def analyse(self, frame: Frame, alignment: Alignment = IN_PLACE) -> Measurement:
+        """`alignment` keeps regions and masks on their parts."""
+        layout, blank_peak = self._layout_for(frame, alignment), self._blank_peak(frame.unit)
+        scene = measure_scene(layout.unmask(frame.heat))
+        return Measurement(
             diagnosis=self.model.diagnose_scene(frame, scene),
             unit=frame.unit,
-            scale=scale,
+            scale=frame.scale,
             background=scene.background,
+            rise=scene.rise,
             peak=scene.peak,
-            cold_peak=cold_peak,
+            spot_peak=float(scene.quantiles[-1]),
+            blank_peak=blank_peak,
             span_used_ratio=(scene.background + float(scene.quantiles[-1])) / frame.ceiling,
-            pose=scene.pose,
-            heat_map=scene.heat_map,
-            flaw=_flaw(frame, scene, cold_peak),
+            flaw=_flaw(frame, scene, blank_peak),
             fingerprint=hash((scene.background, scene.peak, scene.heat_map.tobytes())),
-            regions=self._layout_for(frame).measure(frame.heat, scale),
+            regions=layout.measure(frame),
         )
 
-    def _layout_for(self, frame: Frame) -> Layout:
+    def _layout_for(self, frame: Frame, alignment: Alignment) -> Layout:
         layout = self._layout
-        if layout is None or layout.shape != frame.heat.shape:
-            layout = self._layout = Layout(frame.heat.shape, self.settings.regions, self.settings.masks.values())
+        if (
+            layout is None
+            or layout.shape != frame.heat.shape
+            or not layout.alignment.is_near(alignment, _REPAINT_PIXELS)
+        ):
+            layout = Layout(frame.heat.shape, self.settings.regions, self.settings.masks.values(), alignment)
+            self._layout = layout
         return layout
 
-    def _cold_peak(self, unit: Unit) -> float:
+    def _blank_peak(self, unit: Unit) -> float:
         """A model that knows a fainter motor, in this unit, lowers it."""
-        usual = _COLD_PEAK_KELVIN * unit.per_kelvin
+        usual = _BLANK_PEAK_KELVIN * unit.per_kelvin
         return min(usual, self.model.blank_peak) if unit is self.model.manifest.unit else usual
 
 
-def _flaw(frame: Frame, scene: Scene, cold_peak: float) -> Reason | None:
+def _flaw(frame: Frame, scene: Scene, blank_peak: float) -> Reason | None:
     if frame.stray_ratio > MAX_STRAY_RATIO:
         return Reason.WRONG_PALETTE
     if scene.clips_at(frame.ceiling):
         return Reason.SATURATED
     # The last quantile sees a hot thing that is too small to set the peak.
-    is_blank = max(scene.peak, scene.quantiles[-1] / _SPECK_COLD_PEAKS) <= cold_peak
+    is_blank = max(scene.peak, SPOT_SHARE * float(scene.quantiles[-1])) <= blank_peak
     return Reason.BLANK if is_blank else None

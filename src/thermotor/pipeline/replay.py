@@ -1,45 +1,76 @@
-"""A recording through the daemon's own analysis and monitor, on the recording's clock."""
+"""A recording through the daemon's own pipeline, on the recording's clock."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from thermotor.cameras.base import Loader
 from thermotor.cameras.recordings import Recording
+from thermotor.config.base import STALL_FRAMES
 from thermotor.domain.errors import PictureError
 from thermotor.domain.events import Event
-from thermotor.domain.observation import Observation
-from thermotor.monitoring.monitor import Monitor
+from thermotor.domain.observation import Measurement, Plant
+from thermotor.imaging.frame import Frame
 from thermotor.pipeline.analysis import Analyser
+from thermotor.pipeline.motor import Pipeline
+from thermotor.pipeline.recorded_inputs import RecordedInputs
 from thermotor.system.parallel import in_parallel
-
-# In a gap the clock ticks each second at first, and then ever more coarsely, so that a year's gap is quick.
-_GAP_TICK_SHARE = 0.01
+from thermotor.vision.alignment import IN_PLACE, Alignment
 
 
-def observe_recording(
-    recording: Recording, analyser: Analyser, on_problem: Callable[[PictureError], None]
-) -> Iterator[tuple[float, Observation]]:
-    def analyse(timed: tuple[float, Loader]) -> tuple[float, Observation] | PictureError | None:
+class Sample(NamedTuple):
+    """A measured frame, its time, and the plant's inputs then."""
+
+    seconds: float
+    measurement: Measurement
+    plant: Plant
+
+
+def measure_recording(
+    recording: Recording,
+    inputs: RecordedInputs | None,
+    analyser: Analyser,
+    on_problem: Callable[[PictureError], None],
+    alignment: Callable[[], Alignment] = lambda: IN_PLACE,
+) -> Iterator[Sample]:
+    """Frames are decoded and measured ahead, on all cores. One that the camera's move overtakes is measured again."""
+
+    def measure(timed: tuple[float, Loader]) -> tuple[float, Frame, Alignment, Measurement] | PictureError | None:
         try:
-            frame = timed[1]()
+            frame, used = timed[1](), alignment()
         except PictureError as error:
             return error
-        return (timed[0], analyser.analyse(frame)) if frame else None
+        return (timed[0], frame, used, analyser.analyse(frame, used)) if frame else None
 
-    for result in in_parallel(analyse, recording.frames):
+    for index, result in enumerate(in_parallel(measure, recording.frames)):
         if isinstance(result, PictureError):
             on_problem(result)
         elif result:
-            yield result
+            seconds, frame, used, measurement = result
+            if used != alignment():
+                measurement = analyser.analyse(frame, alignment())
+            if inputs is None:
+                yield Sample(seconds, measurement, Plant())
+            else:
+                taken = recording.times[index].timestamp() if recording.times else inputs.first_unix_seconds + seconds
+                yield Sample(seconds, measurement, inputs.at(taken))
 
 
-def replay(
-    observations: Iterable[tuple[float, Observation]], monitor: Monitor, stall_seconds: float
-) -> Iterator[tuple[float, Event]]:
-    last_seconds = 0.0
-    for seconds, observation in observations:
-        gap_seconds = stall_seconds
-        while (tick := last_seconds + gap_seconds) < seconds:
-            yield from ((tick, event) for event in monitor.tick(tick))
-            gap_seconds += max(1, _GAP_TICK_SHARE * gap_seconds)
-        yield from ((seconds, event) for event in monitor.observe(observation, seconds))
-        last_seconds = seconds
+class Replay:
+    """A gap in a recording says nothing of the camera, so it is counted and raises no alarm."""
+
+    def __init__(self, analyser: Analyser, recording: Recording) -> None:
+        self._stall_seconds = max(analyser.settings.stall_seconds, STALL_FRAMES * recording.interval_seconds)
+        self.pipeline = Pipeline(analyser, 0, self._stall_seconds)
+        self.gaps = 0
+        #: How often the model said what.
+        self.verdicts: Counter[str] = Counter()
+
+    def play(self, samples: Iterable[Sample]) -> Iterator[tuple[float, Event]]:
+        last_seconds = 0.0
+        for seconds, measurement, plant in samples:
+            if seconds - last_seconds > self._stall_seconds:
+                self.gaps += 1
+            diagnosis, last_seconds = measurement.diagnosis, seconds
+            self.verdicts[diagnosis.condition + (f" ({diagnosis.reason})" if diagnosis.reason else "")] += 1
+            yield from ((seconds, event) for event in self.pipeline.step(measurement, seconds, plant))

@@ -49,8 +49,13 @@ class Features:
 
 def extract_features(scene: Scene, settings: FeatureSettings) -> Features:
     peak = max(scene.peak, _MIN_PEAK)
-    points, descriptors = (_surf if settings.descriptor == "surf" else _sift)(scene.rise, peak, settings)
+    points, descriptors = find_points(scene.rise, peak, settings)
     return Features(scene.pose, points, descriptors, *_summarise(scene.heat_map, scene.quantiles, peak))
+
+
+def find_points(rise: Floats, peak: float, settings: FeatureSettings) -> tuple[Floats, Floats]:
+    """The interest points of a field that is scaled to its peak, and their descriptors."""
+    return (_surf if settings.descriptor == "surf" else _sift)(rise, peak, settings)
 
 
 def _surf(rise: Floats, peak: float, settings: FeatureSettings) -> tuple[Floats, Floats]:

@@ -1,30 +1,42 @@
 """Statistics of named parts of the picture, and masks that hide a camera's overlays."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from thermotor.config.regions import WHOLE_FRAME, RegionSettings, Shape
-from thermotor.domain.arrays import Bytes, Heat
+from thermotor.domain.arrays import Bytes, Heat, Indices
 from thermotor.domain.observation import RegionReading
 from thermotor.domain.radiometry import correct_emissivity
 from thermotor.domain.units import Scale
+from thermotor.imaging.frame import Frame
 from thermotor.system.compiled import short_kernel
-
-Indices = NDArray[np.intp]
+from thermotor.vision.alignment import IN_PLACE, Alignment
+from thermotor.vision.dead_pixels import is_dead, mended
 
 _LANES = 512
+# A pixel within this of its neighbours is not dead.
+_NOISE_KELVIN = 2.0
 
 
 class Layout:
-    """Regions and masks, laid over pictures of one size."""
+    """Regions and masks, laid over pictures of one size and one alignment."""
 
-    def __init__(self, shape: tuple[int, ...], regions: Mapping[str, RegionSettings], masks: Iterable[Shape]) -> None:
+    def __init__(
+        self,
+        shape: tuple[int, ...],
+        regions: Mapping[str, RegionSettings],
+        masks: Collection[Shape],
+        alignment: Alignment = IN_PLACE,
+    ) -> None:
         self.shape = shape
+        self.alignment = alignment
         self._settings = regions
-        hidden = _paint(shape, masks)
+        # A mask may hide a part of the scene, which moves with it, or the camera's own text, which does not.
+        hidden = paint(shape, masks, alignment) | paint(shape, masks)
         if hidden.all():  # nothing is left to measure, and a flat picture says so
             hidden[0, 0] = 0
         self._hidden = np.flatnonzero(hidden)
@@ -33,7 +45,7 @@ class Layout:
         self._stand_ins = np.flatnonzero(hidden == 0)[nearest.take(self._hidden).astype(np.intp) - 1]
         self._pixels: dict[str, Indices] = {}
         for name, region in regions.items():
-            inside = _paint(shape, [region])
+            inside = paint(shape, [region], alignment)
             visible = np.flatnonzero(inside > hidden)
             self._pixels[name] = visible if len(visible) else np.flatnonzero(inside)
 
@@ -45,33 +57,40 @@ class Layout:
         clean.put(self._hidden, heat.take(self._stand_ins))
         return clean
 
-    def measure(self, heat: Heat, scale: Scale) -> dict[str, RegionReading]:
-        readings = {WHOLE_FRAME: self._read(heat, self._visible, scale)}
-        for name, pixels in self._pixels.items():
-            readings[name] = self._read(heat, pixels, scale, self._settings[name] if scale.is_celsius else None)
+    def measure(self, frame: Frame) -> dict[str, RegionReading]:
+        """Dead pixels are mended first, if one of them is a region's hottest or coldest."""
+        noise = _NOISE_KELVIN * frame.unit.per_kelvin
+        readings, extremes = self._read_all(frame, frame.heat)
+        if any(is_dead(frame.heat, *divmod(pixel, self.shape[1]), noise) for pixel in extremes):
+            readings, _ = self._read_all(frame, mended(frame.heat, noise))
         return readings
 
-    def _read(
-        self, heat: Heat, pixels: Indices | None, scale: Scale, region: RegionSettings | None = None
-    ) -> RegionReading:
-        values = heat.ravel() if pixels is None else heat.take(pixels)
-        if region and region.emissivity < 1:
-            apparent_celsius = values * np.float32(scale.gain) + np.float32(scale.offset)
-            values = correct_emissivity(apparent_celsius, region.emissivity, region.reflected_celsius)
-            scale = Scale("celsius")
-        low, mean, high, hottest = _statistics(values)
-        row, column = divmod(hottest if pixels is None else int(pixels[hottest]), self.shape[1])
-        return RegionReading(
-            max=scale.of(high),
-            mean=scale.of(mean),
-            min=scale.of(low),
-            hottest=((column + 0.5) / self.shape[1], (row + 0.5) / self.shape[0]),
-        )
+    def _read_all(self, frame: Frame, heat: Heat) -> tuple[dict[str, RegionReading], set[int]]:
+        readings, extremes, (height, width) = {}, set(), self.shape
+        for name, pixels in ((WHOLE_FRAME, self._visible), *self._pixels.items()):
+            values = heat.ravel() if pixels is None else heat.take(pixels)
+            scale, region = frame.scale, self._settings.get(name)
+            if region and region.emissivity < 1 and scale.is_celsius:
+                apparent_celsius = values * np.float32(scale.gain) + np.float32(scale.offset)
+                values = correct_emissivity(apparent_celsius, region.emissivity, region.reflected_celsius)
+                scale = Scale("celsius")
+            low, mean, high, *places = _statistics(values)
+            coldest, hottest = places if pixels is None else pixels[places].tolist()
+            extremes |= {coldest, hottest}
+            row, column = divmod(hottest, width)
+            readings[name] = RegionReading(
+                max=scale.of(high),
+                mean=scale.of(mean),
+                min=scale.of(low),
+                hottest=((column + 0.5) / width, (row + 0.5) / height),
+                is_clipped=bool(heat[row, column] >= frame.ceiling),
+            )
+        return readings, extremes
 
 
 @short_kernel
-def _statistics(values: Heat) -> tuple[float, float, float, int]:
-    """Min, mean, max and where the max is. Each of many lanes keeps its own, which the compiler vectorises."""
+def _statistics(values: Heat) -> tuple[float, float, float, int, int]:
+    """Min, mean, max, and where the min and the max are. Each of many lanes keeps its own, to be vectorised."""
     lows, highs = np.full(_LANES, values[0], values.dtype), np.full(_LANES, values[0], values.dtype)
     totals = np.zeros(_LANES, np.float32)
     for start in range(0, len(values), _LANES):
@@ -79,26 +98,35 @@ def _statistics(values: Heat) -> tuple[float, float, float, int]:
         for lane in range(len(block)):
             lows[lane], highs[lane] = min(lows[lane], block[lane]), max(highs[lane], block[lane])
             totals[lane] += np.float32(block[lane])
-    hottest = int(highs.argmax())
-    high = highs[hottest]
-    while hottest < len(values) and values[hottest] != high:
-        hottest += _LANES
     mean = totals.astype(np.float64).sum() / len(values)
-    return float(lows.min()), float(mean), float(high), hottest if hottest < len(values) else 0
+    coldest, hottest = _find(values, lows, int(lows.argmin())), _find(values, highs, int(highs.argmax()))
+    return float(values[coldest]), float(mean), float(values[hottest]), coldest, hottest
 
 
-def _paint(shape: tuple[int, ...], outlines: Iterable[Shape]) -> Bytes:
+@short_kernel
+def _find(values: Heat, extremes: NDArray[Any], lane: int) -> int:
+    """Where a lane has its extreme. A lane that has none of its own still holds the first value."""
+    for at in range(lane, len(values), _LANES):
+        if values[at] == extremes[lane]:
+            return at
+    return 0
+
+
+def paint(shape: tuple[int, ...], outlines: Iterable[Shape], alignment: Alignment = IN_PLACE) -> Bytes:
     """1 at each pixel whose centre is inside an outline. An outline too small for that gets one pixel."""
     canvas = np.zeros(shape, np.uint8)
     rows, columns = np.arange(shape[0])[:, None] + 0.5, np.arange(shape[1]) + 0.5
     for outline in outlines:
         corners = np.array(outline.corners) * shape[::-1]
+        if alignment != IN_PLACE:
+            matrix = alignment.matrix_for(shape)
+            corners = (corners - 0.5) @ matrix[:, :2].T + matrix[:, 2] + 0.5
         inside = np.zeros(shape, bool)
         for (x0, y0), (x1, y1) in zip(corners, np.roll(corners, 1, axis=0), strict=True):
             if y0 != y1:  # a point is inside when a ray to its right crosses an odd number of edges
                 inside ^= ((y0 <= rows) != (y1 <= rows)) & (columns < x0 + (rows - y0) * (x1 - x0) / (y1 - y0))
         if not inside.any():
-            column, row = np.minimum(corners.mean(axis=0).astype(int), np.array(shape[::-1]) - 1)
+            column, row = corners.mean(axis=0).astype(int).clip(0, np.array(shape[::-1]) - 1)
             inside[row, column] = True
         canvas |= inside
     return canvas

@@ -18,6 +18,7 @@ _TIME_AXES = {
     "year": (30.5 * 86400, "mo", [-12, -9, -6, -3, 0]),
     "two_years": (30.5 * 86400, "mo", [-24, -18, -12, -6, 0]),
 }
+_HOTTEST_KINDS = ("celsius", "levels")
 _DASHES = ("none", "6 3", "2 2")
 
 leather.theme.background_color = "#ffffff"
@@ -41,7 +42,7 @@ def draw_trend(
     is_share = kind == "percent"
     chart, values = leather.Chart(), []
     for number, (name, points) in enumerate(list(lines.items())[:_MOST_LINES]):
-        data = list(_with_gaps(points, PERIODS[period].step_seconds, now, use_mean=is_share))
+        data = list(_with_gaps(points, PERIODS[period].step_seconds, now, use_mean=kind not in _HOTTEST_KINDS))
         values += [value for _, value in data if value is not None]
         data = [(max(seconds / unit_seconds, ticks[0]), value) for seconds, value in data]
         chart.add_line(data, name=name, stroke_dasharray=_DASHES[number % len(_DASHES)])

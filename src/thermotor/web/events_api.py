@@ -19,6 +19,7 @@ _MAX_LISTED = 1000
 _CSV_COLUMNS = (
     *("time", "node", "motor", "seq", "alarm", "event", "severity", "condition", "confidence"),
     *("message", "action", "note", "test", "id"),
+    *("region", "unit", "measured", "expected", "excess"),
 )
 _CSV_ROWS_AT_ONCE = 200
 _FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[-=+@])")

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
+from thermotor.baseline.memory import Baseline
 from thermotor.config.root import Config, MotorSettings
 from thermotor.domain.commands import Job
 from thermotor.domain.messages import JobMessage, Part, Rounded
+from thermotor.domain.observation import Plant
 from thermotor.domain.snapshot import Motor
 from thermotor.imaging.frame import Frame
 from thermotor.store.unclaimed import UnclaimedState
@@ -53,7 +55,11 @@ class JobRunner(Protocol):
 class Pictures(Protocol):
     """One motor's newest frame, in the forms that the page shows."""
 
-    def newest_frame(self) -> tuple[int, Frame] | None: ...
+    def newest_frame(self) -> tuple[int, Frame, Plant] | None:
+        """Its number, the frame as the camera gave it, and the plant's inputs then."""
+
+    def shown_frame(self) -> Frame | None:
+        """The frame in the view in which regions are drawn."""
 
     def picture(self, *, difference: bool) -> Picture | None: ...
 
@@ -67,8 +73,9 @@ class MotorResources(NamedTuple):
     settings: MotorSettings
     pictures: Pictures
     jobs: JobRunner
-    #: Takes the content of a baseline file.
-    install_baseline: Callable[[bytes], None]
+    #: Gives a copy of the baseline as it is now.
+    current_baseline: Callable[[], Baseline | None]
+    install_baseline: Callable[[Baseline], None]
 
 
 class Node(Protocol):

@@ -2,6 +2,7 @@
 
 import io
 import time
+from dataclasses import asdict
 
 import numpy as np
 from starlette.concurrency import run_in_threadpool
@@ -11,14 +12,17 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from thermotor.domain.commands import parse_command, parse_job
+from thermotor.domain.conditions import GENERAL_CONDITIONS
 from thermotor.domain.messages import NodeState
 from thermotor.domain.rendering import render
+from thermotor.store.baselines import encode_baseline, parse_baseline
 from thermotor.store.trends import PERIODS, Trends
 from thermotor.web.charts import draw_trend
 from thermotor.web.exchange import json_response, query_number, read_body
 from thermotor.web.motor import Description, MotorResources, Node
 
-_MAX_BASELINE_BYTES = 2 * 2**20
+# With a model for every set of inputs, a baseline has about 12 MB.
+_MAX_BASELINE_BYTES = 16 * 2**20
 _NO_PICTURE = "the camera gives no frames"
 
 
@@ -44,7 +48,7 @@ class MotorsApi:
             Route(f"{motor}/trends/{{period}}", self._trend),
             Route(f"{motor}/commands", self._command, methods=["POST"]),
             Route(f"{motor}/job", self._job, methods=["GET", "POST", "DELETE"]),
-            Route(f"{motor}/baseline", self._install_baseline, methods=["PUT"]),
+            Route(f"{motor}/baseline", self._baseline, methods=["GET", "PUT"]),
         ]
 
     def _motor(self, request: Request) -> MotorResources:
@@ -59,10 +63,12 @@ class MotorsApi:
 
     def _describe(self, request: Request) -> Response:
         resources = self._motor(request)
-        settings, conditions = resources.settings, resources.motor.snapshot.assessment.conditions
+        settings, assessment = resources.settings, resources.motor.snapshot.assessment
         description = Description(
             camera_digest=settings.camera_digest,
-            conditions={name: condition.title for name, condition in conditions.items()},
+            conditions={
+                name: assessment.describe(name).title for name in (*assessment.conditions, *GENERAL_CONDITIONS)
+            },
             regions={name: list(shape.corners) for name, shape in settings.regions.items()},
             masks={name: list(shape.corners) for name, shape in settings.masks.items()},
         )
@@ -71,22 +77,24 @@ class MotorsApi:
     def _picture(self, request: Request) -> Response:
         is_difference = request.url.path.endswith("difference.jpg")
         if not (picture := self._motor(request).pictures.picture(difference=is_difference)):
-            raise HTTPException(503, f"{_NO_PICTURE}, or the motor has no baseline" if is_difference else _NO_PICTURE)
+            raise HTTPException(
+                503, f"{_NO_PICTURE}, or the motor cannot be compared with a baseline" if is_difference else _NO_PICTURE
+            )
         scale = {"scale-low": f"{picture.low:.2f}", "scale-high": f"{picture.high:.2f}"}
         return Response(picture.jpeg, headers=scale, media_type="image/jpeg")
 
     def _raw_frame(self, request: Request) -> Response:
         if not (newest := self._motor(request).pictures.newest_frame()):
             return Response(status_code=204)
-        (number, frame), file = newest, io.BytesIO()
-        np.savez(file, number=number, heat=frame.heat, unit=str(frame.unit), stray_ratio=frame.stray_ratio)
+        (number, frame, plant), file = newest, io.BytesIO()
+        inputs = {name: value for name, value in asdict(plant).items() if value is not None}
+        np.savez(file, number=number, heat=frame.heat, unit=str(frame.unit), stray_ratio=frame.stray_ratio, **inputs)
         return Response(file.getvalue(), media_type="application/octet-stream")
 
     def _reading(self, request: Request) -> Response:
         x, y = (query_number(request, name, 0, 1) for name in "xy")
-        if not (newest := self._motor(request).pictures.newest_frame()):
+        if not (frame := self._motor(request).pictures.shown_frame()):
             raise HTTPException(503, _NO_PICTURE)
-        frame = newest[1]
         height, width = frame.heat.shape
         value = frame.scale.of(float(frame.heat[min(int(y * height), height - 1), min(int(x * width), width - 1)]))
         return json_response({"value": round(value, 2), "unit": frame.scale.unit})
@@ -120,7 +128,11 @@ class MotorsApi:
             jobs.cancel()
         return json_response(jobs.status)
 
-    async def _install_baseline(self, request: Request) -> Response:
-        content = await read_body(request, _MAX_BASELINE_BYTES)
-        await run_in_threadpool(self._motor(request).install_baseline, content)
+    async def _baseline(self, request: Request) -> Response:
+        resources = self._motor(request)
+        if request.method == "PUT":
+            content = await read_body(request, _MAX_BASELINE_BYTES)
+            await run_in_threadpool(lambda: resources.install_baseline(parse_baseline(content, "the baseline")))
+        elif baseline := await run_in_threadpool(resources.current_baseline):
+            return Response(await run_in_threadpool(encode_baseline, baseline), media_type="application/json")
         return Response(status_code=204)

@@ -150,7 +150,7 @@ def train_model(
         hottest=max(sample.background + sample.peak for sample in samples),
         x_spread=tuple(np.quantile(x_spread, [0.002, 0.998])),
         y_spread=tuple(np.quantile(y_spread, [0.002, 0.998])),
-        sharpness=_likeliest_sharpness(votes, table.labels),
+        sharpness=likeliest_sharpness(votes, table.labels),
         seed=seed,
         data_sha256=hashlib.sha256(b"".join(sample.sha256 for sample in samples)).hexdigest(),
         scores={
@@ -169,7 +169,7 @@ def _describe(name: str, samples: Sequence[Sample], strangeness: NDArray[np.floa
     return ConditionRecord(name=name, pictures=len(peaks), peak=peak, strangeness_limit=limit)
 
 
-def _likeliest_sharpness(votes: Floats, labels: NDArray[np.intp]) -> float:
+def likeliest_sharpness(votes: Floats, labels: NDArray[np.intp]) -> float:
     """The power that makes the held-out labels likeliest. The range keeps a perfect score from certainty."""
     candidates = np.geomspace(0.5, 6, 25).tolist()
 

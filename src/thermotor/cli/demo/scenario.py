@@ -6,28 +6,37 @@ from pathlib import Path
 from typing import Any
 
 from thermotor.classifier.training.dataset import open_dataset
+from thermotor.cli.demo.plant import FRAME_SECONDS, SpedUpPlant
+from thermotor.daemon.world import REAL_WORLD, World
+from thermotor.domain.bundled import LABORATORY_MODEL
 from thermotor.domain.diagnosis import HEALTHY
 from thermotor.domain.errors import PictureError
 
-FPS = 25
-ALARM = {"raise_after_seconds": 3, "clear_after_seconds": 3}
-
+_FPS = 25
+_ALARM = {"raise_after_seconds": 3, "clear_after_seconds": 3}
 _FAULT = "fan_failure"
 _ACTS_SECONDS = ((HEALTHY, 6), (_FAULT, 11), (HEALTHY, 13))
 
 
 @dataclass(frozen=True, slots=True)
 class Scenario:
-    """What the demonstration plays, and the line that introduces it."""
+    """A motor's section of the configuration, the world that it is in, and the words before and after."""
 
     caption: str
-    camera: dict[str, Any]
+    motor: dict[str, Any]
+    ending: str
+    world: World = REAL_WORLD
 
 
 def simulated_scenario() -> Scenario:
-    script = [{"condition": condition, "seconds": seconds} for condition, seconds in _ACTS_SECONDS]
-    camera = {"type": "simulated", "fps": FPS, "script": script, "time_constant_seconds": 0.8}
-    return Scenario("SIMULATION: a drawn motor, sped up, and a model trained on such drawings", camera)
+    plant = SpedUpPlant()
+    camera = {"type": "simulated", "fps": 1 / FRAME_SECONDS}
+    return Scenario(
+        "SIMULATION, sped up to a day in 6 seconds: a pump set that no model knows, and that nobody commissions",
+        {"camera": camera, "model": LABORATORY_MODEL, "regions": plant.regions},
+        "The motor was learned unaided. Its bearing then wore by the day, and the alarm stood until it was replaced.",
+        plant.world,
+    )
 
 
 def recorded_scenario(data_set: Path, playlist: Path) -> Scenario:
@@ -39,11 +48,13 @@ def recorded_scenario(data_set: Path, playlist: Path) -> Scenario:
         raise PictureError(f"{advice}. Here, {error}") from error
     if not {HEALTHY, _FAULT} <= pictures.keys():
         raise PictureError(f"{advice}, and {data_set} does not")
-    paths = [path for name, seconds in _ACTS_SECONDS for path in islice(cycle(pictures[name]), seconds * FPS)]
+    paths = [path for name, seconds in _ACTS_SECONDS for path in islice(cycle(pictures[name]), seconds * _FPS)]
     playlist.mkdir()
     for number, path in enumerate(paths):
         (playlist / f"{number}{path.suffix}").symlink_to(path.resolve())
-    camera = {"type": "files", "path": playlist, "fps": FPS, "loop": True}
+    camera = {"type": "files", "path": playlist, "fps": _FPS, "loop": True}
     return Scenario(
-        "Real pictures by Najafi, Baleghi and Mirimani (2020), which the bundled model was trained on", camera
+        "Real pictures by Najafi, Baleghi and Mirimani (2020), which the bundled model was trained on",
+        {"camera": camera, "alarm": _ALARM},
+        "A cooling motor can look like another fault for a moment, and the alarm waits that out.",
     )

@@ -13,14 +13,13 @@ from rich.live import Live
 
 from thermotor.cli.demo import view
 from thermotor.cli.demo.broker import HOST, embedded_broker, free_port
-from thermotor.cli.demo.scenario import ALARM, recorded_scenario, simulated_scenario
+from thermotor.cli.demo.scenario import Scenario, recorded_scenario, simulated_scenario
 from thermotor.config.root import Config
 from thermotor.daemon.daemon import Daemon
 from thermotor.daemon.preparation import prepare
 from thermotor.daemon.service import TICK_SECONDS
 from thermotor.daemon.storage import Storage
-from thermotor.domain.events import EventKind
-from thermotor.domain.messages import AlarmsMessage, DiagnosisMessage, EventMessage
+from thermotor.daemon.world import REAL_WORLD
 from thermotor.system.log import log
 
 
@@ -37,13 +36,13 @@ def run_demo(console: Console, frames: Path | None, *, repeat: bool) -> None:
                 "state_dir": folder,
                 "mqtt": {"url": f"mqtt://{HOST}:{broker_port}", "heartbeat_seconds": 0.25, "try_mqtt5": False},
                 "http": {"listen": f"{HOST}:{free_port(19477)}"},
-                "motors": {"motor1": {"camera": scenario.camera, "alarm": ALARM}},
+                "motors": {"motor1": scenario.motor},
             }
         )
         with console.status("Starting. The first start compiles the vision code."):
             storage = Storage(config)
             stack.callback(storage.close)
-            daemon = Daemon(config, prepare(config), storage)
+            daemon = Daemon(config, prepare(config), storage, scenario.world)
         stack.enter_context(embedded_broker(broker_port))
         inbox = _subscribe(broker_port, stack)
         daemon.start()
@@ -53,9 +52,9 @@ def run_demo(console: Console, frames: Path | None, *, repeat: bool) -> None:
         console.print(f"Subscribe  mosquitto_sub -h {HOST} -p {broker_port} -t 'thermotor/#' -v", soft_wrap=True)
         console.print(f"Metrics    {daemon.outputs.url}/metrics")
         console.print(f"Web page   {daemon.outputs.url}/\n")
-        _watch(console, daemon, inbox, repeat=repeat)
-        console.print("\nThat was one fault and one alarm. A cooling motor can look like another fault for a moment,")
-        console.print("and the alarm waits that out. With --repeat, the demo plays on until Ctrl-C.")
+        _watch(console, daemon, inbox, scenario, repeat=repeat)
+        console.print(f"\n{scenario.ending}")
+        console.print("That was one fault and one alarm. With --repeat, the demo plays on until Ctrl-C.")
 
 
 def _subscribe(port: int, stack: ExitStack) -> SimpleQueue[MQTTMessage]:
@@ -70,24 +69,16 @@ def _subscribe(port: int, stack: ExitStack) -> SimpleQueue[MQTTMessage]:
     return inbox
 
 
-def _watch(console: Console, daemon: Daemon, inbox: SimpleQueue[MQTTMessage], *, repeat: bool) -> None:
-    diagnosis: DiagnosisMessage | None = None
-    alarms, has_cleared = None, False
+def _watch(
+    console: Console, daemon: Daemon, inbox: SimpleQueue[MQTTMessage], scenario: Scenario, *, repeat: bool
+) -> None:
+    shown = view.View(None if scenario.world is REAL_WORLD else scenario.world.clock)
     with Live(console=console, auto_refresh=False, transient=not console.is_terminal) as live:
-        while repeat or not has_cleared or (alarms and alarms.alarms):
+        while repeat or not shown.is_over:
             time.sleep(TICK_SECONDS)
             daemon.tick()
             while not inbox.empty():
                 message = inbox.get()
-                match message.topic.rpartition("/")[2]:
-                    case "diagnosis":
-                        before, diagnosis = diagnosis, DiagnosisMessage.model_validate_json(message.payload)
-                        if before is None or before.condition != diagnosis.condition:
-                            console.print(view.diagnosis_line(diagnosis))
-                    case "alarms":
-                        alarms = AlarmsMessage.model_validate_json(message.payload)
-                    case "events":
-                        event = EventMessage.model_validate_json(message.payload)
-                        console.print(view.event_line(event))
-                        has_cleared |= event.event is EventKind.CLEARED
-            live.update(view.motor_panel(diagnosis, alarms), refresh=True)
+                if line := shown.take(message.topic.rpartition("/")[2], bytes(message.payload)):
+                    console.print(line)
+            live.update(shown.panel(), refresh=True)

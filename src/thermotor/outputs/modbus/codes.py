@@ -6,7 +6,7 @@ No code is 0, because that is what a PLC's memory holds before its first answer.
 from collections.abc import Iterable
 from enum import IntFlag
 
-from thermotor.domain.conditions import Severity
+from thermotor.domain.conditions import GENERAL_CONDITIONS, Severity
 from thermotor.domain.diagnosis import HEALTHY, UNKNOWN, Reason
 from thermotor.domain.health import Health, Problem, ThermalState
 
@@ -25,6 +25,15 @@ CONDITION_CODES = {
     "short_abc_30": 26,
     "short_a_50": 27,
     "short_ab_50": 28,
+    "hot_spot": 30,
+    "overheating": 31,
+    "bearing_drive_end": 32,
+    "bearing_non_drive_end": 33,
+    "cooling_blocked": 34,
+    "terminal_hot": 35,
+    "misalignment": 36,
+    "winding_hot_spot": 37,
+    "overload": 38,
 }
 UNLISTED_CONDITION_CODE = 999
 FIRST_SITE_CONDITION_CODE = 1000
@@ -45,6 +54,10 @@ REASON_CODES = {
     Reason.NOT_STEADY: 13,
     Reason.PART_HEAT: 14,
     Reason.MOVED: 15,
+    Reason.OBSTRUCTED: 16,
+    Reason.LEARNING: 17,
+    Reason.CHECKING: 18,
+    Reason.LIMIT_PASSED: 19,
 }
 THERMAL_STATE_CODES = {
     ThermalState.UNKNOWN: 1,
@@ -70,7 +83,7 @@ PROBLEM_CODES = {
     Problem.TOO_HOT: 7,
     Problem.OBSTRUCTED: 8,
     Problem.MOVED: 9,
-    Problem.UNFAMILIAR: 10,
+    # 10 meant `unfamiliar` in version 0.1.0, and stays unused.
     Problem.BASELINE_UNUSABLE: 11,
     Problem.RULE_WITHOUT_DATA: 12,
 }
@@ -89,6 +102,6 @@ class AlarmBit(IntFlag):
 
 
 def site_condition_codes(conditions: Iterable[str]) -> dict[str, int]:
-    """Codes for those of a model's conditions that thermotor does not know by name."""
-    names = sorted(set(conditions) - CONDITION_CODES.keys())
+    """Codes for a model's own conditions. One that shares a general condition's name keeps its number from 0.1.0."""
+    names = sorted(set(conditions) - (CONDITION_CODES.keys() - GENERAL_CONDITIONS.keys()))
     return {name: code for code, name in enumerate(names, FIRST_SITE_CONDITION_CODE)}

@@ -11,7 +11,7 @@ from thermotor.domain.conditions import Severity
 from thermotor.domain.diagnosis import UNKNOWN
 from thermotor.domain.events import BASELINE_ALARM, DIAGNOSIS_ALARM, MONITOR_ALARM, TEST_ALARM, AlarmState, AlarmStatus
 from thermotor.domain.health import Health
-from thermotor.domain.observation import Observation
+from thermotor.domain.observation import Measurement
 from thermotor.domain.snapshot import Motor
 from thermotor.outputs.modbus import codes
 from thermotor.outputs.modbus.codes import AlarmBit
@@ -119,22 +119,22 @@ class RegisterMap:
         }
         for register, rule in enumerate(settings.rules, MotorRegister.FIRST_RULE):
             block[register] = _alarm_word(alarms, [rule])
-        return block | _temperature_registers(assessment.observation, settings.regions)
+        return block | _temperature_registers(assessment.measurement, settings.regions)
 
     def _is_harmless(self, condition: str) -> bool:
         return self._config.describe(condition).severity is Severity.NONE
 
 
-def _temperature_registers(observation: Observation | None, regions: Collection[str]) -> dict[int, int]:
-    if observation is None or not observation.scale.is_celsius:
+def _temperature_registers(measurement: Measurement | None, regions: Collection[str]) -> dict[int, int]:
+    if measurement is None or not measurement.scale.is_celsius:
         return {}
     celsius: dict[int, float] = {}
-    if frame := observation.regions.get(WHOLE_FRAME):
+    if frame := measurement.regions.get(WHOLE_FRAME):
         celsius[MotorRegister.FRAME_MAX] = frame.max
         celsius[MotorRegister.FRAME_MEAN] = frame.mean
         celsius[MotorRegister.FRAME_MIN] = frame.min
     for index, name in enumerate(regions):
-        if region := observation.regions.get(name):
+        if region := measurement.regions.get(name):
             register = MotorRegister.FIRST_REGION + 2 * index
             celsius[register], celsius[register + 1] = region.max, region.mean
     return {register: _signed_word(value, scale=10) for register, value in celsius.items()}

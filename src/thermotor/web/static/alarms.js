@@ -39,7 +39,7 @@ function alarmBox(motor, name, alarm, shelvedUntil, showMotor) {
   return h(
     "div",
     { class: `alarm ${isCalling ? alarm.severity : ""}` },
-    h("p", {}, h("span", { class: "level" }, level), " ", showMotor && [h("a", { href: motorPath(motor) }, motor), ": "], h("strong", {}, alarm?.message)),
+    h("p", {}, h("span", { class: "level" }, level), " ", showMotor && [h("a", { href: motorPath(motor) }, motor), ": "], h("strong")),
     alarm && h("p", {}, `What to do: ${alarm.action}`),
     h("p", { class: "soft" }, `The ${name} alarm`, alarm && `: ${STATES[alarm.state]}`),
     h(
@@ -64,7 +64,14 @@ export function alarmList({ showMotor = false, only } = {}) {
       const shelves = new Map(Object.entries(alarms.shelved_until));
       return [...new Set([...known.keys(), ...shelves.keys()])].map((name) => [motor, name, known.get(name), shelves.get(name)]);
     });
-    draw(boxes.filter(([, name]) => !only || name === only));
+    const shown = boxes.filter(([, name]) => !only || name === only);
+    // New figures change only the words, so that whoever types a note keeps the focus.
+    const lasting = ({ state, severity, action }) => ({ state, severity, action });
+    draw(shown.map(([motor, name, alarm, shelvedUntil]) => [motor, name, alarm && lasting(alarm), shelvedUntil]));
+    node.querySelectorAll("strong").forEach((words, index) => {
+      const message = shown[index][2]?.message ?? "";
+      if (words.textContent !== message) words.textContent = message;
+    });
   };
   return node;
 }

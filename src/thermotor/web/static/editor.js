@@ -5,7 +5,8 @@ import { configured, outline, tag, topLeft } from "./picture.js";
 
 const NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,63}$/u;
 const SMALLEST_SHARE = 0.01;
-const PURPOSES = { regions: "A region is measured, and can have limits.", masks: "A mask hides text or a hot pipe." };
+const PURPOSES = { regions: "A region is measured, and can have limits. Say which part it is, and its faults get a name.", masks: "A mask hides text or a hot pipe." };
+const PARTS = ["housing", "drive_end_bearing", "non_drive_end_bearing", "fan_cowl", "terminal_box", "coupling", "driven"];
 const HINTS = { box: "Drag a box on the picture.", polygon: "Click each corner, and then press Finish." };
 
 const tomlKey = (name) => (/^[\w-]+$/.test(name) ? name : JSON.stringify(name));
@@ -16,9 +17,9 @@ function boxCorners(a, b) {
   return [[left, top], [right, top], [right, bottom], [left, bottom]];
 }
 
-function toml(motor, { section, name, form, corners }) {
+function toml(motor, { section, name, form, corners, part }) {
   const values = form === "box" ? [...corners[0], ...corners[2]] : corners;
-  return `[motors.${tomlKey(motor)}.${section}.${tomlKey(name)}]\n${form} = ${tomlList(values)}\n`;
+  return `[motors.${tomlKey(motor)}.${section}.${tomlKey(name)}]\n${form} = ${tomlList(values)}\n${part ? `part = "${part}"\n` : ""}`;
 }
 
 export function regionEditor(motor, picture, description) {
@@ -44,7 +45,9 @@ export function regionEditor(motor, picture, description) {
     const name = h("input", { type: "text", value: shape.name, "aria-label": `Name of the ${stem}` });
     name.oninput = () => ((shape.name = name.value.trim()), redraw());
     const onclick = () => (drawn.splice(drawn.indexOf(shape), 1), row.remove(), redraw());
-    const row = h("div", { class: "row" }, name, h("button", { onclick }, "Remove"));
+    const options = ["", ...PARTS].map((value) => h("option", { value }, value.replaceAll("_", " ") || "No part"));
+    const part = h("select", { "aria-label": "Part", onchange: () => ((shape.part = part.value), redraw()) }, options);
+    const row = h("div", { class: "row" }, name, kind === "regions" && part, h("button", { onclick }, "Remove"));
     list.append(row);
     drawn.push(shape);
     draft = [];

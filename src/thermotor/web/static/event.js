@@ -3,7 +3,7 @@
 import { alarmList, eventTable } from "./alarms.js";
 import { json, motorPath, poll, request } from "./api.js";
 import { facts, fill, h, panel, redrawing, showBlob } from "./dom.js";
-import { clock, LEVELS, percent, sentence } from "./words.js";
+import { clock, excess, forecast, LEVELS, percent, reading, sentence } from "./words.js";
 
 // The events of this alarm from the raise before `event` to the next one, newest first.
 function episode(event, events) {
@@ -48,6 +48,11 @@ export async function eventPage(main, id) {
         Severity: LEVELS[shown.severity],
         "Found by": `The ${event.alarm} alarm`,
         Confidence: shown.confidence !== null && percent(shown.confidence),
+        Region: shown.region,
+        Measured: shown.unit && reading(shown.measured, shown.unit),
+        Expected: shown.unit && reading(shown.expected, shown.unit),
+        Excess: shown.unit && excess(shown.excess, shown.unit),
+        Forecast: shown.forecast && forecast(shown.forecast),
         "What to do": h("strong", {}, shown.action),
         Reference: shown.id,
       }),
@@ -58,7 +63,7 @@ export async function eventPage(main, id) {
         "div",
         { class: "pair" },
         picture(shown, "snapshot.jpg", "At the alarm", "No snapshot was kept for this event."),
-        picture(shown, "baseline.jpg", "When healthy", "There is no healthy picture to compare with. Commissioning gives one."),
+        picture(shown, "baseline.jpg", "When healthy", "There was no baseline to compare with."),
       ),
     ),
     panel("What happened", timeline),

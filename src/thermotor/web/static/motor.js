@@ -5,7 +5,7 @@ import { json, motorPath, poll } from "./api.js";
 import { choice, facts, fill, h, panel, redrawing, svg, table } from "./dom.js";
 import { configured, LivePicture, tag, topLeft } from "./picture.js";
 import { trends } from "./trends.js";
-import { monitorHealth, percent, reading, thermalState, verdict, verdictDetail } from "./words.js";
+import { cameraOffset, excess, forecast, learning, monitorHealth, percent, reading, thermalState, verdict, verdictDetail } from "./words.js";
 
 const VIEWS = { heat: "Heat", difference: "Against healthy", points: "Why" };
 
@@ -14,11 +14,11 @@ const ring = ({ x, y, size }) => svg("ellipse", { class: "point", cx: x, cy: y, 
 
 function explain(view, { status, diagnosis }, points) {
   if (view === "difference") {
-    return status.baseline_loads ? "Red is hotter than the commissioned motor." : "This needs a baseline: commission the motor under Set up.";
+    return status.learning_progress_ratio ? "Red is hotter than the baseline expects." : "This needs a baseline, which starts when a warm motor is in view.";
   }
   if (view === "heat") return "The cross is the hottest point. Point at the picture for a reading.";
   if (diagnosis.reason) return "The model has no verdict to explain.";
-  if (!points.length) return "The trees asked about no interest point: the heat pattern decided.";
+  if (!points.length) return "There is no interest point to show: the heat pattern or the baseline decided.";
   const share = (100 * points[0].weight).toFixed(1);
   return `Rings are the interest points that the trees asked about most: up to ${share} % of their tests each. Most tests are on the heat pattern.`;
 }
@@ -36,10 +36,26 @@ function regionTable({ regions, unit }) {
   return table(null, ["Region", "Max", "Mean", "Min"], rows);
 }
 
+function partTable({ parts, unit }) {
+  const rows = Object.entries(parts).map(([name, part]) => [
+    name.replaceAll("_", " "),
+    reading(part.measured, unit),
+    reading(part.expected, unit),
+    excess(part.excess, unit),
+  ]);
+  const trends = Object.entries(parts).filter(([, part]) => part.forecast);
+  return [
+    table("parts", ["Part", "Measured", "Expected", "Excess"], rows),
+    trends.map(([name, part]) => h("p", { class: "forecast" }, h("strong", {}, `Forecast for ${name.replaceAll("_", " ")}: `), forecast(part.forecast))),
+    !trends.length && h("p", { class: "soft" }, "Forecast: no part's excess is growing."),
+    h("p", { class: "soft" }, "The forest that names these parts' faults was trained in simulation."),
+  ];
+}
+
 export async function motorPage(main, motor) {
   const description = await json(`${motorPath(motor)}/description`);
   const [picture, alarms, caption] = [new LivePicture(motor, 250), alarmList(), h("p", { class: "soft" })];
-  const [summary, details] = [panel(), h("div", { class: "stack" })];
+  const [summary, details, readings] = [panel(), h("div", { class: "stack" }), h("div")];
   let points = [];
   let state;
 
@@ -53,11 +69,13 @@ export async function motorPage(main, motor) {
   });
 
   function drawOverlay() {
-    const { regions, unit } = state.temperatures;
-    picture.file = view.value === "difference" && state.status.baseline_loads ? "difference.jpg" : "frame.jpg";
+    const { regions, parts, unit } = state.temperatures;
+    picture.file = view.value === "difference" && state.status.learning_progress_ratio ? "difference.jpg" : "frame.jpg";
     caption.textContent = explain(view.value, state, points);
     fill(picture.shapes, configured(description), regions.frame && cross(regions.frame.hottest), points.map(ring));
-    const named = Object.entries(description.regions).filter(([name]) => Object.hasOwn(regions, name));
+    // Parts lie side by side, so their labels would cover each other. Only the one with the most excess has one.
+    const [, ...others] = Object.keys(parts).sort((a, b) => parts[b].excess - parts[a].excess);
+    const named = Object.entries(description.regions).filter(([name]) => Object.hasOwn(regions, name) && !others.includes(name));
     fill(picture.tags, named.map(([name, corners]) => tag(topLeft(corners), `${name} ${reading(regions[name].max, unit)}`)));
   }
 
@@ -74,7 +92,7 @@ export async function motorPage(main, motor) {
     h(
       "div",
       { class: "columns" },
-      panel(null, h("div", { class: "stack" }, view, h("div", {}, picture.node, picture.scale, caption))),
+      h("div", { class: "stack" }, panel(null, h("div", { class: "stack" }, view, h("div", {}, picture.node, picture.scale, caption))), readings),
       h("div", { class: "stack" }, summary, details),
     ),
     trends(motor),
@@ -93,13 +111,15 @@ export async function motorPage(main, motor) {
       "What to do": status.action,
       Camera: status.detail,
       "Control link": status.control && (status.control.problem ?? "Working"),
-      Baseline: status.baseline_loads ? `${status.baseline_loads} commissioned ${status.baseline_loads > 1 ? "loads" : "load"}` : "None yet",
+      Baseline: learning(status),
+      "Camera followed": cameraOffset(status),
       Model: status.model,
       "Unclaimed state": status.unclaimed_state,
     });
+    fill(readings, temperatures.unit && panel(null, regionTable(temperatures)));
     fill(
       details,
-      temperatures.unit && panel(null, regionTable(temperatures)),
+      Object.keys(temperatures.parts).length > 0 && panel(null, partTable(temperatures)),
       Object.keys(diagnosis.probabilities).length > 0 && panel("Chance of each condition", chances(diagnosis.probabilities, description.conditions)),
     );
   };

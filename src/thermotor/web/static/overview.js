@@ -3,7 +3,7 @@
 import { motorPath } from "./api.js";
 import { facts, fill, h, redrawing } from "./dom.js";
 import { LivePicture } from "./picture.js";
-import { calling, LEVELS, monitorHealth, reading, thermalState, verdict, verdictDetail } from "./words.js";
+import { calling, learning, LEVELS, monitorHealth, reading, thermalState, verdict, verdictDetail } from "./words.js";
 
 function card(motor) {
   const [picture, text] = [new LivePicture(motor, 1500), h("div")];
@@ -26,6 +26,7 @@ function card(motor) {
       "Thermal state": thermalState(diagnosis),
       Hottest: temperatures.regions.frame && reading(temperatures.regions.frame.max, temperatures.unit),
       Monitor: monitorHealth(status),
+      Baseline: status.learning_progress_ratio < 1 && learning(status),
       Shelved: Object.keys(alarms.shelved_until).join(", "),
       "To acknowledge": alarms.cleared_unacknowledged.map(({ alarm }) => `${alarm} (cleared)`).join(", "),
     });

@@ -4,7 +4,7 @@ import { action, json, motorPath, poll } from "./api.js";
 import { fill, h, panel, redrawing } from "./dom.js";
 import { regionEditor } from "./editor.js";
 import { LivePicture } from "./picture.js";
-import { sentence } from "./words.js";
+import { learning, sentence } from "./words.js";
 
 function jobPanel(motor, kind, title, about, controls, readOptions) {
   const path = `${motorPath(motor)}/job`;
@@ -28,7 +28,7 @@ function jobPanel(motor, kind, title, about, controls, readOptions) {
 
 export async function setupPage(main, motor) {
   const description = await json(`${motorPath(motor)}/description`);
-  const [picture, loads] = [new LivePicture(motor, 250), h("p", { class: "soft" })];
+  const [picture, learned] = [new LivePicture(motor, 250), h("p", { class: "soft" })];
   const replace = h("input", { type: "checkbox" });
   const label = h("input", { type: "text", value: "healthy", "aria-label": "Condition" });
   const minutes = h("select", { "aria-label": "For how long" }, [20, 5, 60, 480].map((value) => h("option", { value }, `${value} minutes`)));
@@ -46,8 +46,8 @@ export async function setupPage(main, motor) {
         motor,
         "commission",
         "Start commissioning",
-        about("Learn the healthy motor", "Make sure that it is healthy, and run it at one load. This takes 15 minutes once its heat is steady, and you can close the page. Repeat it at each load.", loads),
-        h("label", {}, replace, " Forget the loads learned before"),
+        about("Vouch for the healthy motor", "The motor is learned unaided. If you are sure that it is healthy, commissioning takes all that it does in the next 15 minutes as normal. You can close the page.", learned),
+        h("label", {}, replace, " Forget all that was learned before"),
         () => ({ replace: replace.checked }),
       ),
       jobPanel(
@@ -62,6 +62,6 @@ export async function setupPage(main, motor) {
   );
   return (motors) => {
     picture.update(motors[motor]);
-    loads.textContent = `Loads learned so far: ${motors[motor].status.baseline_loads}.`;
+    learned.textContent = `Baseline: ${learning(motors[motor].status)}.`;
   };
 }

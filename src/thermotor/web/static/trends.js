@@ -3,7 +3,13 @@
 import { motorPath, poll, request } from "./api.js";
 import { choice, fill, h, panel, showBlob } from "./dom.js";
 
-const CHARTS = { celsius: "Hottest point, °C", levels: "Hottest point, in the camera's levels", percent: "Chance of a fault, %" };
+const CHARTS = {
+  excess_celsius: "Excess over the expected temperature, K",
+  excess_levels: "Excess over what is expected, in the camera's levels",
+  celsius: "Hottest point, °C",
+  levels: "Hottest point, in the camera's levels",
+  percent: "Chance of a fault, %",
+};
 
 export function trends(motor) {
   const charts = h("div", { class: "stack" }, h("p", { class: "soft" }, "Loading…"));

@@ -1,0 +1,86 @@
+"""A frame with what the pipeline made of it, and the makings of its pictures.
+
+Regions and masks are in the baseline's reference view, so all that is shown beside them is brought into that view.
+"""
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple, cast
+
+import cv2
+import numpy as np
+
+from thermotor.classifier.explanation import weigh_points
+from thermotor.domain.arrays import Floats, Heat
+from thermotor.domain.comparison import Comparison
+from thermotor.domain.observation import Measurement, Plant, RegionReading
+from thermotor.domain.snapshot import CameraOffset
+from thermotor.imaging.frame import Frame
+from thermotor.pipeline.analysis import Analyser
+from thermotor.vision.alignment import IN_PLACE, Alignment
+from thermotor.vision.features import extract_features
+from thermotor.vision.scene import HEIGHT, WIDTH, measure_scene
+
+# The difference picture reaches full colour at this share of the motor's usual rise, or at the greatest excess.
+_FULL_DIFFERENCE_SHARE = 0.3
+
+
+@lru_cache(512)
+def offset_of(alignment: Alignment) -> CameraOffset:
+    return CameraOffset(alignment.x_pixels / WIDTH, alignment.y_pixels / HEIGHT, alignment.degrees, alignment.zoom)
+
+
+class AnalysedFrame(NamedTuple):
+    """It never changes, so any thread may draw it."""
+
+    frame: Frame
+    measurement: Measurement
+    plant: Plant
+    analyser: Analyser
+    alignment: Alignment
+    comparison: Comparison | None
+
+    def shown(self) -> Frame:
+        """The frame in the reference view."""
+        if self.alignment == IN_PLACE:
+            return self.frame
+        heat = self.frame.heat
+        # The nearest pixel, so that a reading under the pointer is one that the camera gave.
+        flags, matrix = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP, self.alignment.matrix_for(heat.shape)
+        warped = cv2.warpAffine(heat, matrix, heat.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        return replace(self.frame, heat=cast(Heat, warped))
+
+    def shown_readings(self) -> dict[str, RegionReading]:
+        offset, regions = offset_of(self.alignment), self.measurement.regions
+        return {name: replace(each, hottest=offset.in_reference(*each.hottest)) for name, each in regions.items()}
+
+    def unmasked_heat(self) -> Heat:
+        return self.analyser.unmasked(self.frame, self.alignment)
+
+    def as_expected(self) -> Frame | None:
+        """How the motor should look. None without a baseline that suits the frame."""
+        if not (comparison := self.comparison):
+            return None
+        heat = comparison.maps.expected / comparison.kelvin_per_unit + comparison.background
+        return replace(self.frame, heat=heat.astype(np.float32))
+
+    def excess(self) -> tuple[Floats, float] | None:
+        """The excess as shares of the one to draw in full colour, and that one as people are shown it."""
+        if not (comparison := self.comparison) or comparison.problem:
+            return None
+        full_kelvin = max(float(comparison.maps.excess.max()), _FULL_DIFFERENCE_SHARE * comparison.usual_kelvin)
+        shares = comparison.maps.excess / np.float32(full_kelvin)
+        return shares, comparison.gain * full_kelvin / comparison.kelvin_per_unit
+
+    def weighted_points(self) -> list[tuple[float, float, float, float]]:
+        """Each interest point's weight in the diagnosis, and its x, y and size as shares of the picture."""
+        if self.measurement.diagnosis.reason:
+            return []
+        model, offset = self.analyser.model, offset_of(self.alignment)
+        scene = model.in_own_levels(self.frame, measure_scene(self.unmasked_heat()))
+        features = extract_features(scene, model.manifest.features)
+        weighted = zip(weigh_points(model.classifier, features).tolist(), features.points.tolist(), strict=True)
+        return [
+            (weight, *offset.in_reference((x + 0.5) / WIDTH, (y + 0.5) / HEIGHT), size / WIDTH)
+            for weight, (x, y, size) in weighted
+        ]

@@ -1,0 +1,135 @@
+"""Keeping a running motor's baseline and its files in step."""
+
+import copy
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from thermotor.baseline.memory import Baseline
+from thermotor.daemon.storage import Storage
+from thermotor.domain.errors import CommandError, CommissioningError
+from thermotor.pipeline.motor import Pipeline
+from thermotor.store.baselines import BaselineFiles
+from thermotor.system.log import log, log_sparingly
+
+# More often would wear an SD card out.
+_SAVE_WHILE_LEARNING_SECONDS = 3600
+_SAVE_WHEN_LEARNED_SECONDS = 6 * 3600
+_RETRY_SECONDS = 60
+
+
+class BaselineKeeper:
+    """Call it without the frame lock. It takes that only to copy or to swap the baseline, and never for a file."""
+
+    def __init__(
+        self,
+        motor: str,
+        path: Path,
+        pipeline: Pipeline,
+        frame_lock: threading.Lock,
+        storage: Storage,
+        clock: Callable[[], float],
+    ) -> None:
+        self._motor = motor
+        self._files = BaselineFiles(path)
+        self._pipeline = pipeline
+        self._frame_lock = frame_lock
+        self._storage = storage
+        self._clock = clock
+        #: Taken before the frame lock.
+        self._file_lock = threading.Lock()
+        self._is_closed = self._is_queued = False
+        self._retry_at = clock()
+        self._open()
+
+    def tick(self, *, has_alarm: bool) -> None:
+        """Starts a save if one is due. An alarm needs its baseline after a power cut, however young that is."""
+        baseline, now = self._pipeline.comparator.baseline, self._clock()
+        if not baseline or self._is_queued or now < self._retry_at or _progress_of(baseline) == self._saved_progress:
+            return
+        is_stored = baseline is self._saved
+        has_news = (baseline.knows_health and not (is_stored and self._saved_knows_health)) or (
+            has_alarm and not is_stored
+        )
+        interval = _SAVE_WHILE_LEARNING_SECONDS if baseline.progress_ratio < 1 else _SAVE_WHEN_LEARNED_SECONDS
+        if has_news or (baseline.knows_health and now - self._saved_at >= interval):
+            self._is_queued = True
+            self._storage.in_background(self._save_in_background)
+
+    def current(self) -> Baseline | None:
+        """A copy. Raises CommissioningError while the stored one cannot be used."""
+        with self._frame_lock:
+            if self._refusal:
+                raise CommissioningError(self._refusal)
+            return copy.deepcopy(self._pipeline.comparator.baseline)
+
+    def install(self, baseline: Baseline) -> None:
+        with self._file_lock:
+            if self._is_closed:
+                raise CommandError(f"{self._motor} is no longer watched")
+            self._save()  # an undo then brings back all that was learned until now
+            self._files.install(baseline)
+            self._storage.baseline_problems.pop(self._motor, None)
+            self._adopt(baseline)
+
+    @contextmanager
+    def files_changing(self) -> Iterator[None]:
+        """Nothing is saved meanwhile. A file that was replaced or deleted is then taken up, which is the undo."""
+        with self._file_lock:
+            try:
+                yield
+            finally:
+                if self._files.was_replaced or self._refusal:
+                    self._open()
+
+    def close(self) -> None:
+        with self._file_lock:
+            self._save()
+            self._is_closed = True
+            self._storage.baseline_problems.pop(self._motor, None)
+
+    def _open(self) -> None:
+        try:
+            self._adopt(self._files.open())
+        except CommissioningError as error:
+            log.error("%s: %s", self._motor, error)
+            self._adopt(None, str(error))
+
+    def _adopt(self, baseline: Baseline | None, refusal: str | None = None) -> None:
+        with self._frame_lock:
+            self._refusal = refusal
+            self._pipeline.adopt(baseline, is_damaged=refusal is not None)
+            self._note_saved(baseline, baseline)
+
+    def _note_saved(self, baseline: Baseline | None, as_saved: Baseline | None) -> None:
+        self._saved, self._saved_at = baseline, self._clock()
+        self._saved_progress = _progress_of(as_saved) if as_saved else None
+        self._saved_knows_health = bool(as_saved and as_saved.knows_health)
+
+    def _save_in_background(self) -> None:
+        with self._file_lock:
+            self._save()
+            self._is_queued = False
+
+    def _save(self) -> None:
+        with self._frame_lock:
+            baseline = self._pipeline.comparator.baseline
+            if self._is_closed or not baseline or _progress_of(baseline) == self._saved_progress:
+                return
+            as_saved = copy.deepcopy(baseline)
+        try:
+            self._files.save(as_saved)
+        except Exception as error:  # noqa: BLE001 (a supervision point)
+            problem = f"{self._files.path} cannot be saved: {getattr(error, 'strerror', None) or error}"
+            log_sparingly(self._motor, "%s", problem, traceback=not isinstance(error, OSError))
+            self._storage.baseline_problems[self._motor] = problem
+            self._retry_at = self._clock() + _RETRY_SECONDS
+        else:
+            self._storage.baseline_problems.pop(self._motor, None)
+            self._note_saved(baseline, as_saved)
+
+
+def _progress_of(baseline: Baseline) -> tuple[float, float]:
+    """Differs once the baseline has seen another picture."""
+    return baseline.clock_seconds, baseline.learned_seconds

@@ -1,0 +1,52 @@
+"""Compiling every kernel, or loading it from numba's cache, before the first frame can be kept waiting."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from thermotor.cameras import yuv
+from thermotor.classifier.model import Model
+from thermotor.classifier.voting import calibrate
+from thermotor.config.root import Config
+from thermotor.domain.arrays import Floats
+from thermotor.domain.observation import Plant
+from thermotor.imaging.frame import Frame, Picture
+from thermotor.pipeline.analysis import Analyser
+from thermotor.pipeline.motor import Pipeline
+from thermotor.simulation.geometry import part_polygons
+from thermotor.simulation.standard import STANDARD, SimulatedMotor
+from thermotor.vision.features import extract_features
+from thermotor.vision.scene import HEIGHT, WIDTH, measure_scene
+
+_FRAME_SECONDS = 30
+_LEVELS_PER_KELVIN = 2
+
+
+def warm_up(models: Iterable[Model]) -> None:
+    """Each model loads the general forest of its own descriptor, and no other."""
+    yuv.warm_up()
+    regions = {name: {"polygon": corners, "part": name} for name, corners in part_polygons(STANDARD).items()}
+    motor = {"camera": {"type": "simulated"}, "regions": regions, "masks": {"text": {"box": [0, 0, 0.1, 0.1]}}}
+    config, pictures = Config.model_validate({"node": "drawn", "motors": {"drawn": motor}}), list(_pictures())
+    for model in models:
+        in_colour = [model.palette.draw(np.float32(_LEVELS_PER_KELVIN) * picture) for picture in pictures]
+        both: list[Sequence[Picture]] = [in_colour, pictures]
+        for series in both:
+            pipeline = Pipeline(Analyser(config, "drawn", model), 0)
+            for number, picture in enumerate(series):
+                frame = Frame.from_picture(picture, model.palette)
+                pipeline.step(pipeline.measure(frame), number * _FRAME_SECONDS, Plant(True, 80, 20, 100))
+        # A model that does not know the drawn motor stops short of its forest.
+        features = extract_features(measure_scene(pictures[0]), model.manifest.features)
+        calibrate(model.classifier.forest.probabilities(model.classifier.vector(features)), model.manifest.sharpness)
+        model.classifier.strangeness(features)
+
+
+def _pictures() -> Iterator[Floats]:
+    """A healthy motor, and then a hot spot, a dead pixel and a knock."""
+    motor = SimulatedMotor((WIDTH, HEIGHT), condition="healthy")
+    yield from (motor.picture() for _ in range(3))
+    spot, dead = motor.picture(), motor.picture()
+    spot[HEIGHT // 2 - 4 : HEIGHT // 2 + 4, WIDTH // 2 - 4 : WIDTH // 2 + 4] += 20
+    dead[HEIGHT - 10, 10] += 70
+    yield from (spot, dead, np.roll(motor.picture(), 10, axis=1))

@@ -1,0 +1,23 @@
+"""Whether the plant's inputs say that a motor has an easier time than when its fault showed."""
+
+from thermotor.domain.events import Finding
+from thermotor.domain.observation import Plant
+
+# A steady process holds its load within a tenth.
+_LIKE_LOAD_SHARE = 0.9
+# A mended motor need not be overloaded again to prove itself.
+_RATED_PERCENT = 100
+
+
+def load_shown_at(fault: Finding) -> float | None:
+    return fault.operating_point.load_percent if fault.operating_point else None
+
+
+def is_resting(plant: Plant, fault: Finding) -> bool:
+    """Stopped, or at a lighter load. False where the inputs do not say."""
+    if plant.speed_ratio == 0:
+        return True
+    shown_at = load_shown_at(fault)
+    if shown_at is None or plant.load_percent is None:
+        return False
+    return plant.load_percent < _LIKE_LOAD_SHARE * min(shown_at, _RATED_PERCENT)
