@@ -11,7 +11,7 @@ from tests.baseline.site import DAY, HOUR, PaintedHistory, SimulatedSite, Site, 
 from thermotor.simulation.scenario import FAULT_CONDITIONS
 
 # Neither the forest nor any setting has seen these motors.
-SEEDS = range(5000, 5020)
+SEEDS = range(6000, 6020)
 FAULTS = FAULT_CONDITIONS[:7]
 IS_SLOW = True
 

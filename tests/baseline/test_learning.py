@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tests.baseline.site import DAY, HOUR, SimulatedSite, knocked
+from tests.monitoring.bench import STRANGER, Bench
 from thermotor.domain.errors import CommissioningError
 from thermotor.simulation.plant import Simulation
 from thermotor.simulation.scenario import FAULT_CONDITIONS, Driven, Duty, Scenario, Surroundings
@@ -135,6 +136,32 @@ def test_a_camera_that_was_still_being_aimed_starts_again():
     site = SimulatedSite(CALM, has_parts=False).run(600)
     site.simulation = Simulation(replace(random_scenario(7), duty=Duty()), start_seconds=600)
     assert site.run(3 * HOUR).diagnosis.condition == "healthy"
+
+
+@pytest.mark.parametrize("condition", ["stopped", "healthy"])
+def test_someone_in_the_first_picture_is_not_learned_as_the_motor(condition):
+    def visitor(field):
+        field[40:220, 110:190] = 36
+        return field
+
+    bench = Bench(STRANGER, condition).go(240, condition, edit=visitor, every=30).go(HOUR, condition, every=60)
+    bench.go(6 * HOUR, every=120)
+    assert (bench.lives(), bench.diagnosis.condition) == ([], "healthy")
+    assert bench.pipeline.observation.comparison.spot.ratio < 0.5
+
+
+def test_a_pipe_that_shows_through_a_gap_in_the_machine_is_no_fault():
+    assert SimulatedSite(5006, interval_seconds=360).run(2 * DAY + 12 * HOUR).told() == []
+
+
+def test_a_marginal_fault_stands_through_an_afternoon_that_hides_it():
+    site = SimulatedSite(5012, interval_seconds=600).with_fault("bearing_drive_end", 0, kelvin_per_day=0.5)
+    assert site.run(7 * DAY).told() == [("raised", "bearing_drive_end")]
+
+
+def test_a_whole_motor_fault_stands_through_a_light_hour_that_no_input_tells_of():
+    site = SimulatedSite(6010, interval_seconds=360).run(2 * DAY + 9 * HOUR).with_fault("cooling_blocked", 10)
+    assert [kind for kind, _ in site.run(26 * HOUR).told()] == ["raised"]
 
 
 def test_a_site_that_chose_sift_runs_no_surf(monkeypatch):

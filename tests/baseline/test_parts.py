@@ -1,5 +1,7 @@
 """The baseline's pieces, each against a slow and obvious answer."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -27,7 +29,8 @@ def test_heat_is_foreign_as_far_as_it_runs_on_outside():
     outside[2:7, 2:10] = False
     deviation[:, 3:5] = 6  # sun, right across
     deviation[4, 4] = deviation[4, 8] = 10  # a fault in it, and one beside it
-    own = deviation - foreign_heat(deviation, outside, np.zeros_like(outside))
+    nothing = np.zeros_like(outside)
+    own = deviation - foreign_heat(deviation, SimpleNamespace(outside=outside, ignored=nothing, may_be_gap=nothing))
     assert {tuple(cell): own[tuple(cell)] for cell in np.argwhere(own)} == {(4, 4): 4, (4, 8): 10}
 
 

@@ -12,7 +12,7 @@ from thermotor.baseline.history import CONSTANT, HEAT_PRIOR, PICTURE_PRIOR
 from thermotor.baseline.learner import Learner
 from thermotor.baseline.memory import Baseline
 from thermotor.baseline.restlessness import SPOT, WHOLE, Comebacks
-from thermotor.baseline.survey import first_baseline, seems_mistaken
+from thermotor.baseline.survey import first_baseline, is_false_start, seems_mistaken
 from thermotor.baseline.tracking import Tracker
 from thermotor.baseline.zones import Markings, Zones
 from thermotor.config.root import MotorSettings
@@ -126,6 +126,9 @@ class Comparator:
         seconds, self._learned_at = min(now - self._learned_at, _LONGEST_GAP_SECONDS), now
         if seconds == _LONGEST_GAP_SECONDS:  # what led up to an alarm or a gap is never learned
             seconds, self._learner = _LEARN_EVERY_SECONDS, Learner()
+        is_unaided = trusted_seconds is None
+        if is_unaided and self.baseline and self._comparison and is_false_start(self.baseline, self._comparison):
+            self.adopt(None)
         if self.baseline is None or now - self._surveyed_at >= _SURVEY_EVERY_SECONDS:
             self._survey(measurement, now)
         baseline, zones, seen, comparison = self.baseline, self._zones, self._seen, self._comparison

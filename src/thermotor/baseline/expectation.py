@@ -109,7 +109,7 @@ def expect(
     rise = np.where(unseen, expected, rise)
     deviation = rise - expected
 
-    foreign = foreign_heat(deviation, zones.outside, zones.ignored)
+    foreign = foreign_heat(deviation, zones)
     # Sun on the housing shows on both sides of it, and a pipe beside it on only one.
     sides = (min((quantile(deviation, side, _GLARE_QUANTILE) for side in pair), default=0) for pair in zones.sides)
     present_glare = min(max(0, *sides), _MOST_GLARE_KELVIN)

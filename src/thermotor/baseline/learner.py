@@ -131,7 +131,7 @@ class Learner:
         pattern = baseline.pattern_for(history.inputs)
         excess, own_limit, limit = seen.excess.ravel(), seen.own_limit.ravel(), seen.limit.ravel()
         is_suspect = self._pattern.is_suspect(pattern, excess, own_limit, limit, history.idleness)
-        foreign = seen.foreign - foreign_heat(-seen.deviation, zones.outside, zones.ignored)
+        foreign = seen.foreign - foreign_heat(-seen.deviation, zones)
         bound = 1 + 2 * seen.standard_error + seen.scatter
         errors = (seen.deviation - foreign + np.maximum(np.minimum(foreign, bound), -bound)).ravel()
         lesson = _Lesson(seen.predictors, errors, history, weighted_seconds, is_trusted)

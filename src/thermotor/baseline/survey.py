@@ -5,6 +5,7 @@ import numpy as np
 from thermotor.baseline.memory import Baseline, kelvin_per_unit
 from thermotor.baseline.zones import Markings, find_housing, inner
 from thermotor.domain.arrays import Flags, Floats
+from thermotor.domain.comparison import Comparison
 from thermotor.domain.observation import Measurement
 from thermotor.domain.parts import Part
 from thermotor.vision.alignment import IN_PLACE, Alignment, to_cells
@@ -13,6 +14,8 @@ from thermotor.vision.alignment import IN_PLACE, Alignment, to_cells
 _WARM_KELVIN = 5.0
 # A baseline with less watching than this is given up when its view is lost: the camera was still being aimed.
 _TENTATIVE_SECONDS = 3600
+# Until it has seen this much of the warm motor, a baseline may be of someone who stood before it.
+_LONGEST_VISIT_SECONDS = 600
 # Another body is the motor if it has this many times the heat.
 _RIVAL_FACTOR = 1.5
 
@@ -25,6 +28,13 @@ def first_baseline(measurement: Measurement, markings: Markings) -> Baseline | N
     unit, scale, driven = measurement.unit, measurement.scale, inner(markings.cells(Part.DRIVEN))
     background = measurement.background * kelvin_per_unit(unit, scale)
     return Baseline.begin(rise, background, housing, driven, markings.masked, unit, scale)
+
+
+def is_false_start(baseline: Baseline, comparison: Comparison) -> bool:
+    """Whether the first pictures of a baseline that nobody commissioned are already contradicted."""
+    if baseline.commissionings or baseline.warm_seconds >= _LONGEST_VISIT_SECONDS:
+        return False
+    return bool(comparison.problem) or not comparison.is_warm or comparison.spot.ratio > 1
 
 
 def seems_mistaken(baseline: Baseline, measurement: Measurement, markings: Markings, *, is_lost: bool) -> bool:

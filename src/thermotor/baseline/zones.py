@@ -121,6 +121,8 @@ class Zones:
     ignored: Flags
     #: What is well clear of the machine.
     outside: Flags
+    #: What is neither housing nor well inside a marked part, so that the background may show through.
+    may_be_gap: Flags
     #: All the machine, with a margin.
     window: Window
     #: 1 on the machine and its outline, where the edges are that the camera is followed by, and 0 elsewhere.
@@ -173,6 +175,7 @@ class Zones:
             markings.masked,
             ignored,
             outside,
+            ~(housing | grown(markings.motor, -1) | ignored),
             _box(grown(motor | marked_driven, 4)),
             grown(motor | marked_driven, 2).astype(np.float32),
             np.flatnonzero(housing),

@@ -18,13 +18,15 @@ _DWELLS_WHEN_RESTLESS = 3600
 _PATIENT_UP_TO_CRITICALS = 3
 # The housing goes on warming for a while after a stop, so a stop takes this long to show without an input.
 _DWELLS_TO_SEE_A_STOP = 30
-# The margin over the highest rise is wide already.
-_MARGIN_SCALE_DWELLS = 15
+# The margin over the highest rise is wide already, so its dwell falls steeply. Sun can just pass it for an hour.
+_MARGIN_SCALE_DWELLS = 60
 
 _CLEAR_DWELLS = 15
-_CLEAR_SCALE_DWELLS = 300
 _CLEAR_DWELLS_WITH_INPUTS = 5
 _CLEAR_DWELLS_OF_A_DUTY = 1440
+_ONE_LOAD_SPREAD_SHARE = 0.05
+# An afternoon's error can hide an excess of up to this many limits, so it takes a day's duty to clear.
+_HIDEABLE_RATIO = 1.4
 
 
 def patience(learning: Learning, healthy_chance: float) -> float:
@@ -42,7 +44,7 @@ def of_spot(comparison: Comparison, patience: float) -> float:
 
 def of_whole(comparison: Comparison, patience: float) -> float:
     if comparison.point.load_percent is None:
-        return _of(comparison.whole, _MARGIN_SCALE_DWELLS / max(comparison.whole.ratio, 1) ** _STEEPNESS)
+        return _of(comparison.whole, _MARGIN_SCALE_DWELLS / max(comparison.whole.ratio, 1) ** (2 * _STEEPNESS))
     return _of(comparison.whole, _SCALE_DWELLS * patience)
 
 
@@ -52,12 +54,12 @@ def to_clear(comparison: Comparison, standing: Finding) -> float:
     has_load = comparison.point.load_percent is not None
     if standing.cell is None and not has_load:
         # A motor that is back among its usual rises may only be at a lighter load, if it has several.
-        has_one_load = comparison.spread_kelvin < max(2.5, 0.1 * comparison.usual_kelvin)
+        has_one_load = comparison.spread_kelvin < _ONE_LOAD_SPREAD_SHARE * comparison.usual_kelvin
         was_found_by_load = standing.operating_point is not None and standing.operating_point.load_percent is not None
         return _CLEAR_DWELLS if has_one_load and not was_found_by_load else _CLEAR_DWELLS_OF_A_DUTY
-    ratio = max((standing.announced_kelvin or math.inf) / deviation.own_limit_kelvin, 1)
+    ratio = max((standing.announced_kelvin or math.inf) / deviation.own_limit_kelvin, _HIDEABLE_RATIO)
     least = _CLEAR_DWELLS_WITH_INPUTS if comparison.is_running_known else _CLEAR_DWELLS
-    return float(max(least, _CLEAR_SCALE_DWELLS / (ratio**_STEEPNESS - _MARGINAL)))
+    return float(max(least, _CLEAR_DWELLS_OF_A_DUTY * (_HIDEABLE_RATIO / ratio) ** (2 * _STEEPNESS)))
 
 
 def _of(deviation: Deviation, scale_dwells: float) -> float:
